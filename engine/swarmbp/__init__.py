@@ -1,0 +1,4 @@
+"""Searches, trainers and small networks, in NumPy alone."""
+
+# Part of every trial's identity: raise it whenever a change alters any trial's results.
+REVISION = 1

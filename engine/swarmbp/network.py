@@ -1,0 +1,85 @@
+"""A feed-forward network's shape, its flat weight vector, and its forward pass."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from swarmbp.base import Floats
+
+Activation = Literal["tanh", "sigmoid", "relu"]
+Output = Literal["softmax", "sigmoid", "linear"]
+
+
+@dataclass(frozen=True)
+class Network:
+    """`sizes` runs from inputs to outputs.
+
+    The flat vector is W1, b1, W2, b2, ..., each W stored row by row as (inputs, units). A layer
+    is therefore one (inputs + 1, units) matrix whose last row is the bias.
+    """
+
+    sizes: tuple[int, ...]
+    activation: Activation = "tanh"
+    output: Output = "softmax"
+
+    @cached_property
+    def layer_lengths(self) -> tuple[int, ...]:
+        return tuple((inputs + 1) * units for inputs, units in pairwise(self.sizes))
+
+    @cached_property
+    def length(self) -> int:
+        return sum(self.layer_lengths)
+
+    def layers(self, weights: Floats) -> list[Floats]:
+        """Views (..., inputs + 1, units) into flat `weights` (..., length)."""
+        views, start = [], 0
+        for length, units in zip(self.layer_lengths, self.sizes[1:], strict=True):
+            views.append(
+                weights[..., start : start + length].reshape(*weights.shape[:-1], -1, units)
+            )
+            start += length
+        return views
+
+    def outputs(self, weights: Floats, inputs: Floats) -> Floats:
+        """Weights (..., length) and inputs (features, rows) -> outputs (..., outputs, rows)."""
+        signal = inputs
+        for depth, layer in enumerate(self.layers(weights), start=2):
+            signal = layer[..., :-1, :].mT @ signal
+            signal += layer[..., -1, :, None]
+            activate(self.activation if depth < len(self.sizes) else self.output, signal, axis=-2)
+        return signal
+
+
+def activate(kind: Activation | Output, signal: Floats, axis: int = 0) -> None:
+    """Apply an activation in place; `axis` runs over units."""
+    if kind == "tanh":
+        np.tanh(signal, out=signal)
+    elif kind == "relu":
+        signal.clip(0, np.inf, out=signal)  # several times faster than maximum with a scalar
+    elif kind == "sigmoid":  # through tanh, which cannot overflow
+        signal *= 0.5
+        np.tanh(signal, out=signal)
+        signal *= 0.5
+        signal += 0.5
+    elif kind == "softmax":
+        signal -= signal.max(axis, keepdims=True)
+        np.exp(signal, out=signal)
+        signal /= signal.sum(axis, keepdims=True)
+
+
+def chain(kind: Activation | Output, activated: Floats, delta: Floats, scratch: Floats) -> None:
+    """Carry `delta` (units, rows) back through an activation, in place, given what it put out."""
+    if kind == "tanh":
+        np.square(activated, out=scratch)
+        delta *= np.subtract(1, scratch, out=scratch)
+    elif kind == "relu":
+        delta *= activated > 0
+    elif kind == "sigmoid":
+        delta *= activated
+        delta *= np.subtract(1, activated, out=scratch)
+    elif kind == "softmax":
+        delta -= np.multiply(delta, activated, out=scratch).sum(0)
+        delta *= activated

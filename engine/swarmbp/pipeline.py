@@ -1,0 +1,68 @@
+"""Search, train, and form a committee: the one path that every method takes."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmbp.base import Floats
+from swarmbp.committee import Committee
+from swarmbp.genome import Candidate
+from swarmbp.judge import Judge
+from swarmbp.learning import learn
+from swarmbp.recipe import Problem, Recipe
+from swarmbp.search.loop import Evaluate, Found, minimise
+
+# Wraps each search, and gives the function that scores its populations. Fan-out plugs in here.
+Panel = Callable[[Judge], AbstractContextManager[Evaluate]]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`best` and `losses` (epochs,) are the first member's; `searches` has one or one a member."""
+
+    committee: Committee
+    best: Candidate
+    searches: list[Found]
+    losses: Floats
+
+
+def fit(
+    recipe: Recipe, problem: Problem, seed: np.random.SeedSequence, panel: Panel = nullcontext
+) -> Fitted:
+    search_seed, training_seed = seed.spawn(2)
+    candidates, searches = _candidates(recipe, problem, search_seed, panel)
+    rows, validation = problem.known, None
+    if recipe.train.patience:
+        rows, validation = rows[: problem.training], rows[problem.training :]
+    rng = np.random.default_rng(training_seed)
+    learnt = [
+        learn(recipe, candidate, rows, problem.ramps, recipe.train.epochs, rng, validation)
+        for candidate in candidates
+    ]
+    members = zip(candidates, learnt, strict=True)
+    committee = Committee(tuple((c.network, weights) for c, (weights, _) in members))
+    return Fitted(committee, candidates[0], searches, learnt[0][1])
+
+
+def _candidates(
+    recipe: Recipe, problem: Problem, seed: np.random.SeedSequence, panel: Panel
+) -> tuple[list[Candidate], list[Found]]:
+    """One candidate for each member of the committee."""
+    search = recipe.search
+    if search is None:
+        plain = Candidate(recipe.network(problem.known), recipe.train.decay, recipe.ramp_scale)
+        return [plain] * recipe.committee, []
+    rng = np.random.default_rng(seed)
+    # Members that shared searched weights would be copies, so each then gets its own search.
+    runs, keep = (recipe.committee, 1) if "weights" in search.genes else (1, search.keep)
+    judge = Judge(recipe, search, problem, int(rng.integers(2**63)))
+    space = judge.genome.space()
+    with panel(judge) as evaluate:
+        searches = [
+            minimise(search.algorithm, evaluate, space, rng, search.threshold, keep)
+            for _ in range(runs)
+        ]
+    best = [judge.genome.decode(genome) for found in searches for genome in found.genomes]
+    return [best[member % len(best)] for member in range(recipe.committee)], searches

@@ -1,0 +1,39 @@
+"""Samples in the layout that the kernels want: one sample a column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmbp.base import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`inputs` (features + 1, rows) ends in a line of ones, so that a bias is one more weight.
+
+    `targets` is (outputs, rows), one-hot for classes; `labels` is (rows,), or None for regression.
+    """
+
+    inputs: Floats
+    targets: Floats
+    labels: Integers | None
+
+    @classmethod
+    def of(cls, features: Floats, truth: Floats | Integers, classes: int | None = None) -> "Rows":
+        """From features (rows, features) and class numbers (rows,) or targets (rows, outputs)."""
+        inputs = np.ones((features.shape[1] + 1, len(features)), np.float32)
+        inputs[:-1] = features.T
+        if classes is None:
+            return cls(inputs, np.ascontiguousarray(truth.T, np.float32), None)
+        labels = truth.astype(np.intp)
+        return cls(inputs, (np.arange(classes)[:, None] == labels).astype(np.float32), labels)
+
+    def __len__(self) -> int:
+        return int(self.inputs.shape[1])
+
+    def __getitem__(self, which: slice | Integers) -> "Rows":
+        labels = None if self.labels is None else self.labels[which]
+        if isinstance(which, slice):
+            return Rows(self.inputs[:, which], self.targets[:, which], labels)
+        # `take` keeps rows on the fast axis, which fancy indexing would not.
+        return Rows(self.inputs.take(which, axis=1), self.targets.take(which, axis=1), labels)

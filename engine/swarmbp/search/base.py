@@ -1,0 +1,48 @@
+"""What a search algorithm is given, and what it must be."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from swarmbp.base import Floats
+
+# Yields a population (members, genes) and is sent its scores (members,): ask and tell.
+Proposals = Generator[Floats, Floats, None]
+
+
+@dataclass(frozen=True)
+class Space:
+    """The bounds (genes,), and the budget: a first population and `generations` more."""
+
+    lower: Floats
+    upper: Floats
+    population: int
+    generations: int
+
+    def sample(self, rng: np.random.Generator) -> Floats:
+        """A uniform population (population, genes)."""
+        unit = rng.random((self.population, len(self.lower)), np.float32)
+        return self.lower + unit * (self.upper - self.lower)
+
+    def clamp(self, positions: Floats) -> Floats:
+        """Hold `positions` (..., genes) within the bounds, in place."""
+        np.maximum(positions, self.lower, out=positions)
+        return np.minimum(positions, self.upper, out=positions)
+
+
+class Algorithm(Protocol):
+    """A frozen dataclass of parameters; all changing state lives in the generator."""
+
+    def search(self, space: Space, rng: np.random.Generator) -> Proposals: ...
+
+
+def blend(parents: Floats, rate: float, rng: np.random.Generator) -> None:
+    """Arithmetic crossover of neighbours in `parents` (2 × pairs, genes), in place."""
+    first, second = parents[0::2], parents[1::2]
+    alpha = rng.random(first.shape, np.float32)
+    alpha[rng.random(len(first)) >= rate] = 1
+    shift = (1 - alpha) * (second - first)
+    first += shift
+    second -= shift

@@ -1,0 +1,56 @@
+"""A particle swarm whose worst members are bred."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmbp.base import setting
+from swarmbp.search.base import Proposals, Space, blend
+from swarmbp.search.swarm import Swarm
+
+
+@dataclass(frozen=True)
+class GAPSO:
+    """In generation g of G:
+
+    1. Every particle moves, with inertia falling linearly in g / G and one r1 and r2 a particle.
+       Velocity is limited to a share of each gene's range, and position to the bounds.
+    2. The worst by own-best fitness are paired in rank order. A pair is crossed with probability
+       `crossover_rate`, and gets normal noise on every gene with probability `mutation_rate`.
+       Velocities and own bests stay.
+    3. All are evaluated.
+    """
+
+    c1: float = setting(1.6, ge=0, le=10)
+    c2: float = setting(1.6, ge=0, le=10)
+    inertia_start: float = setting(0.9, ge=0, le=2)
+    inertia_end: float = setting(0.4, ge=0, le=2)
+    velocity_share: float = setting(0.2, gt=0, le=1)
+    bred_share: float = setting(0.3, ge=0, le=1)
+    crossover_rate: float = setting(0.85, ge=0, le=1)
+    mutation_rate: float = setting(0.08, ge=0, le=1)
+    mutation_scale: float = setting(0.1, ge=0, le=100)
+
+    def search(self, space: Space, rng: np.random.Generator) -> Proposals:
+        positions = space.sample(rng)
+        speed_limit = self.velocity_share * (space.upper - space.lower)
+        swarm = Swarm(positions, np.zeros_like(positions), speed_limit)
+        swarm.remember((yield positions))
+        inertias = np.linspace(self.inertia_start, self.inertia_end, space.generations + 1)
+        for inertia in inertias[1:].tolist():
+            r1, r2 = rng.random((2, space.population, 1), np.float32)
+            swarm.move(inertia, self.c1 * r1, self.c2 * r2)
+            space.clamp(positions)
+            self._breed_worst(swarm, space, rng)
+            swarm.remember((yield positions))
+
+    def _breed_worst(self, swarm: Swarm, space: Space, rng: np.random.Generator) -> None:
+        count = int(self.bred_share * space.population + 0.5)
+        pairs = count // 2
+        worst = swarm.own_scores.argsort(kind="stable")[space.population - count :][: 2 * pairs]
+        children = swarm.positions[worst]
+        blend(children, self.crossover_rate, rng)
+        for pair in (rng.random(pairs) < self.mutation_rate).nonzero()[0]:
+            noise = rng.standard_normal((2, children.shape[1]), np.float32)
+            children[2 * pair : 2 * pair + 2] += self.mutation_scale * noise
+        swarm.positions[worst] = space.clamp(children)

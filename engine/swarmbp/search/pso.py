@@ -1,0 +1,41 @@
+"""Particle swarm optimisation with falling inertia."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmbp.base import setting
+from swarmbp.search.base import Proposals, Space
+from swarmbp.search.swarm import Swarm
+
+
+@dataclass(frozen=True)
+class PSO:
+    """v ← w·v + c1·r1·(own best − x) + c2·r2·(swarm best − x), with r1 and r2 drawn for each gene.
+
+    Unbounded, as in the PSO-BP recipe, positions and velocities start uniform in (0, 1).
+    Bounded, positions start uniform within the bounds, at rest, and stay within them.
+    """
+
+    c1: float = setting(2.0, ge=0, le=10)
+    c2: float = setting(2.0, ge=0, le=10)
+    inertia_start: float = setting(0.9, ge=0, le=2)
+    inertia_end: float = setting(0.4, ge=0, le=2)
+    velocity_limit: float = setting(0.5, gt=0, le=1000)
+    bounded: bool = True
+
+    def search(self, space: Space, rng: np.random.Generator) -> Proposals:
+        shape = (2, space.population, len(space.lower))
+        if self.bounded:
+            positions, velocities = space.sample(rng), np.zeros(shape[1:], np.float32)
+        else:
+            positions, velocities = rng.random(shape, np.float32)
+        swarm = Swarm(positions, velocities, np.full_like(space.lower, self.velocity_limit))
+        swarm.remember((yield positions))
+        inertias = np.linspace(self.inertia_start, self.inertia_end, space.generations + 1)
+        for inertia in inertias[1:].tolist():
+            r1, r2 = rng.random(shape, np.float32)
+            swarm.move(inertia, self.c1 * r1, self.c2 * r2)
+            if self.bounded:
+                space.clamp(positions)
+            swarm.remember((yield positions))

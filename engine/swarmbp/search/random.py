@@ -1,0 +1,16 @@
+"""Random search: the control that spends the same evaluations and learns nothing from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmbp.search.base import Proposals, Space
+
+
+@dataclass(frozen=True)
+class RandomSearch:
+    """Every generation is a fresh uniform draw."""
+
+    def search(self, space: Space, rng: np.random.Generator) -> Proposals:
+        for _ in range(space.generations + 1):
+            yield space.sample(rng)

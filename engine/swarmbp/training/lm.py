@@ -1,0 +1,48 @@
+"""Levenberg-Marquardt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmbp.base import Floats, setting
+from swarmbp.training.base import Epochs
+from swarmbp.training.objective import Objective
+
+_LEAST_MU = 1e-20
+
+
+@dataclass(frozen=True)
+class LM:
+    """Solve (JᵀJ + μI)·step = −Jᵀe; raise μ until the step lowers the loss, then lower μ."""
+
+    mu: float = setting(1e-3, gt=0)
+    mu_down: float = setting(0.1, gt=0, lt=1)
+    mu_up: float = setting(10.0, ge=1.1)
+    mu_max: float = setting(1e10, gt=0)
+    min_gradient: float = setting(1e-7, ge=0)
+
+    def descend(
+        self, objective: Objective, weights: Floats, epochs: int, rng: np.random.Generator
+    ) -> Epochs:
+        weights, mu = weights.astype(np.float64), self.mu
+        # The objective is a mean; μ is on the scale of half the summed squares.
+        to_sum = objective.rows.targets.size / 2
+        identity = np.eye(len(weights))
+        for _ in range(epochs):
+            loss, gradient = objective.loss_and_gradient(weights)
+            if np.linalg.norm(gradient) <= self.min_gradient:
+                return
+            curvature = objective.gauss_newton(weights)
+            while True:
+                if mu > self.mu_max:
+                    return
+                try:
+                    tried = weights - np.linalg.solve(curvature + mu / to_sum * identity, gradient)
+                except np.linalg.LinAlgError:
+                    tried = weights
+                tried_loss = objective.loss(tried)
+                if tried_loss < loss:
+                    break
+                mu *= self.mu_up
+            weights, mu = tried, max(mu * self.mu_down, _LEAST_MU)
+            yield weights, tried_loss

@@ -1,0 +1,3 @@
+from swarmstudy.cli import main
+
+main()

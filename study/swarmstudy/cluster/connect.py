@@ -1,0 +1,136 @@
+"""Start a private Ray or join a cluster, and make sure that its nodes can do our work."""
+
+import logging
+import re
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from swarmstudy.cluster.driver import Caller, last_line
+from swarmstudy.cluster.shipping import copy_code
+from swarmstudy.errors import UserError
+
+_CLIENT_TRIES = 3
+_PROBE_SECONDS = 60
+
+
+@contextmanager
+def connected(caller: Caller, cpus: int | None, needs: list[str]) -> Iterator[None]:
+    """`needs` are the packages that workers must have."""
+    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    try:
+        if caller.cluster == "local":
+            ray.init(
+                "local",
+                num_cpus=cpus,
+                num_gpus=0,
+                include_dashboard=False,
+                _temp_dir=str(caller.scratch),
+                **quiet,
+            )
+        else:
+            _join(caller.cluster, {"py_modules": copy_code(caller.scratch / "code")}, quiet)
+        caller.send("connected")
+        if caller.cluster != "local":
+            _check_nodes(caller, needs)
+        yield
+    finally:
+        ray.shutdown()
+
+
+def knock(address: str) -> None:
+    """Ray would retry for minutes at an address where nothing listens."""
+    url = urlsplit(address if "//" in address else f"//{address}")
+    try:
+        port = url.port or {"http": 80, "https": 443}[url.scheme]
+        socket.create_connection((url.hostname, port), timeout=10).close()
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"Nothing answers at {address} ({error}). Is the cluster's head running?"
+        ) from None
+
+
+def refusal(address: str, error: Exception) -> UserError:
+    text = f"{type(error).__name__} {error}"
+    if re.search("authenticat|unauthorized|forbidden|InvalidAuthToken", text, re.I):
+        return UserError(
+            f"{address} did not accept the token. Set RAY_AUTH_TOKEN to the cluster's own."
+        )
+    if re.search("version mismatch|versions? differ", text, re.I):
+        theirs = re.search(r"Ray: (\S+)\s+Python: (\S+)", text)
+        runs = (
+            f"Ray {theirs[1]} on Python {theirs[2]}"
+            if theirs
+            else "another version of Ray or Python"
+        )
+        ours = f"Ray {ray.__version__} on Python {sys.version.split()[0]}"
+        return UserError(
+            f"{address} runs {runs}; this machine has {ours}. The versions must match."
+        )
+    hint = ""
+    if "//" not in address:
+        hint = " This form works on a node of the cluster; from elsewhere, give ray://HOST:10001."
+    return UserError(f"Cannot connect to {address}: {last_line(error)}{hint}")
+
+
+def _join(address: str, runtime_env: dict[str, Any], quiet: dict[str, Any]) -> None:
+    if address != "auto":
+        knock(address)
+    for tries_left in reversed(range(_CLIENT_TRIES)):
+        try:
+            ray.init(address, runtime_env=runtime_env, **quiet)
+            return
+        except Exception as error:
+            # Ray Client's server fails to start now and then (ray#63202).
+            if not tries_left or "Starting Ray client server failed" not in str(error):
+                raise refusal(address, error) from None
+            ray.shutdown()
+
+
+def _check_nodes(caller: Caller, needs: list[str]) -> None:
+    def versions(names: list[str]) -> dict[str, str]:  # nested, to travel without our imports
+        from importlib import metadata
+
+        return {
+            name: found.version for name in names for found in metadata.distributions(name=name)
+        }
+
+    probe = ray.remote(num_cpus=0)(versions)
+    probes = {}
+    for node in ray.nodes():
+        works = node["Resources"].get("CPU", 0) > 0
+        # Ray Client unpacks our data on the head.
+        relays = (
+            caller.cluster.startswith("ray://") and "node:__internal_head__" in node["Resources"]
+        )
+        if node["Alive"] and (works or relays):
+            there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+            wanted = needs if works else needs[:2]
+            probes[probe.options(scheduling_strategy=there).remote(wanted)] = node, wanted
+    for reference in (
+        ray.wait(list(probes), num_returns=len(probes), timeout=_PROBE_SECONDS)[0] if probes else []
+    ):
+        node, wanted = probes[reference]
+        try:
+            found = ray.get(reference)
+        except ray.exceptions.TaskUnschedulableError:  # the node has just gone
+            continue
+        where = f"The node {node['NodeManagerAddress']}"
+        if lacking := [name for name in wanted if name not in found]:
+            raise UserError(
+                f"{where} lacks {' and '.join(lacking)}. There: pip install {' '.join(lacking)}"
+            )
+        if int(found["numpy"].partition(".")[0]) < 2:
+            raise UserError(f"{where} has NumPy {found['numpy']}; version 2 or later is needed.")
+        if found["numpy"] != np.__version__:
+            caller.send(
+                "say",
+                f"{where} has NumPy {found['numpy']}, not {np.__version__}: last digits may differ.",
+            )

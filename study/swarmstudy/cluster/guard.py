@@ -1,0 +1,66 @@
+"""The environment under which Ray's processes report nothing to anyone."""
+
+import os
+import secrets
+import site
+import tempfile
+from pathlib import Path
+
+RESULTS_VARIABLE = "SWARMSTUDY_RESULTS"
+# Ray's sockets lie some 70 bytes below its folder, and a socket's path may have about 104.
+_LONGEST_BASE = 15
+
+QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # A head sends one report even with statistics off, unless it has nowhere to go.
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+    # Under `uv run`, Ray would upload the working folder and rebuild the environment.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+
+
+def scratch_folder() -> Path:
+    base = tempfile.gettempdir()
+    if os.name == "posix" and len(os.fsencode(base)) > _LONGEST_BASE and os.access("/tmp", os.W_OK):
+        base = "/tmp"
+    return Path(tempfile.mkdtemp(prefix="sws-", dir=base))
+
+
+def node_environment(home: Path) -> dict[str, str]:
+    """A head asks cloud metadata addresses unless its home holds this file; there is no flag."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    private = {"HOME": str(home), "USERPROFILE": str(home), "PYTHONUSERBASE": site.getuserbase()}
+    return dict(os.environ) | QUIET | private
+
+
+def private_environment(home: Path) -> dict[str, str]:
+    """For a Ray of our own: on loopback, with its own token, deaf to the user's Ray settings."""
+    inherited = node_environment(home).items()
+    environment = {name: value for name, value in inherited if not name.startswith("RAY_")}
+    threads = (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+    )
+    return (
+        environment
+        | QUIET
+        | dict.fromkeys(threads, "1")
+        | {
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        }
+    )
+
+
+def client_environment(cluster: str) -> dict[str, str]:
+    # Inside a job, Ray would merge the job's code with ours and refuse; and RAY_ADDRESS would
+    # override an address that the user gave.
+    dropped = {"RAY_JOB_CONFIG_JSON_ENV_VAR"}
+    dropped |= set() if cluster == "auto" else {"RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"}
+    environment = {name: value for name, value in os.environ.items() if name not in dropped}
+    if token_path := environment.get("RAY_AUTH_TOKEN_PATH"):
+        environment["RAY_AUTH_TOKEN_PATH"] = str(Path(token_path).resolve())
+    return environment | QUIET

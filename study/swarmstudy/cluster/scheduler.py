@@ -1,0 +1,120 @@
+"""Keep a cluster's CPUs busy with batches, and deal with the workers that it loses."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import ray
+from ray import exceptions
+
+from swarmstudy.batch import Backlog, Batch, Work
+from swarmstudy.cluster.connect import connected
+from swarmstudy.cluster.driver import Caller, last_line
+from swarmstudy.cluster.shipping import code_digest
+from swarmstudy.cluster.worker import run_batch
+from swarmstudy.errors import RunStoppedError
+from swarmstudy.trial import Record
+
+_LOSSES = (
+    exceptions.WorkerCrashedError,
+    exceptions.NodeDiedError,
+    exceptions.OutOfMemoryError,
+    exceptions.ObjectLostError,
+    exceptions.LocalRayletDiedError,
+    exceptions.TaskCancelledError,
+)
+_MOST_CRASHES = 3
+_POLL_SECONDS = 0.25
+_CENSUS_SECONDS = 1.0
+
+
+def run(caller: Caller, work: Work, cpus: int | None) -> Iterator[list[Record]]:
+    """Yields finished trials, and an empty list now and then as a sign of life."""
+    needs = ["numpy", "threadpoolctl"]
+    needs += ["scikit-learn"] * any(b.cell.frame.learner != "network" for b in work.batches)
+    with connected(caller, cpus, needs):
+        scheduler = _Scheduler(caller, work, cpus)
+        try:
+            while scheduler.backlog.trials or scheduler.running:
+                scheduler.fill()
+                yield scheduler.collect()
+        finally:
+            with contextlib.suppress(Exception):  # the connection may be what failed
+                for task in scheduler.running if caller.cluster != "local" else []:
+                    ray.cancel(task, force=True)
+
+
+class _Scheduler:
+    def __init__(self, caller: Caller, work: Work, most_cpus: int | None) -> None:
+        self.caller, self.fanout, self.most_cpus = caller, work.fanout, most_cpus
+        self.backlog = Backlog(work.batches)
+        self.stored = {digest: ray.put(data) for digest, data in work.datasets.items()}
+        # Ray's own retries would repeat a whole batch, and could not tell which trial kills.
+        self.task = ray.remote(num_cpus=1, max_retries=0)(run_batch)
+        self.running: dict[Any, tuple[Batch, int]] = {}
+        self.cpus, self._census_at = -1, 0.0
+
+    def fill(self) -> None:
+        cpus = max(1, self._count_cpus())
+        while self.backlog.trials:
+            workers = self._workers(self.backlog.waiting[0], cpus)
+            held = [count for _, count in self.running.values()]
+            # A few batches more than CPUs hide the round trip and show an autoscaler the demand.
+            # But a queued batch would take the CPU that a helper needs, or exceed --cpus.
+            exact = max([workers, *held]) > 1 or (self.most_cpus and self.caller.cluster != "local")
+            if held and sum(held) + workers > (cpus if exact else 2 * cpus):
+                return
+            batch = self.backlog.take(2 * cpus)
+            data = self.stored[batch.cell.data_digest]
+            task = self.task.remote(batch, data, workers, self.fanout is not None, code_digest())
+            self.running[task] = batch, workers
+
+    def collect(self) -> list[Record]:
+        records: list[Record] = []
+        for task in ray.wait(list(self.running), timeout=_POLL_SECONDS)[0]:
+            batch, _ = self.running.pop(task)
+            try:
+                records = ray.get(task)
+                self.backlog.give_back(batch, len(records))
+            except _LOSSES as error:
+                records = self._recover(batch, error)
+            except exceptions.RayError as error:
+                raise RunStoppedError(
+                    f"A worker could not run its trials: {last_line(error)}\n"
+                    "Finished trials are stored; the same command resumes."
+                ) from None
+        return records
+
+    def _count_cpus(self) -> int:
+        if time.monotonic() >= self._census_at:
+            self._census_at = time.monotonic() + _CENSUS_SECONDS
+            cpus = int(ray.cluster_resources().get("CPU", 0))
+            if not cpus and self.cpus:
+                self.caller.send(
+                    "say", "The cluster has no CPUs; waiting for a worker node to join."
+                )
+            self.cpus = min(cpus, self.most_cpus or cpus)
+        return self.cpus
+
+    def _workers(self, batch: Batch, cpus: int) -> int:
+        if not batch.cell.method.searches:
+            return 1
+        unfinished = self.backlog.trials + sum(len(b.trials) for b, _ in self.running.values())
+        wanted = self.fanout or max(1, cpus // unfinished)
+        # More processes than CPUs only take turns; two still let one CPU exercise the fan-out.
+        return int(min(wanted, max(2, cpus), batch.cell.method.settings["search.population"]))
+
+    def _recover(self, batch: Batch, error: Exception) -> list[Record]:
+        """Try a lost batch's trials in halves, until the one that kills its worker is alone."""
+        if len(batch.trials) > 1:
+            middle = len(batch.trials) // 2
+            for half in batch.trials[:middle], batch.trials[middle:]:
+                self.backlog.give_back(replace(batch, trials=half))
+        elif batch.crashes + 1 < _MOST_CRASHES:
+            self.backlog.give_back(replace(batch, crashes=batch.crashes + 1))
+        else:
+            reason = f"its worker was lost {_MOST_CRASHES} times ({type(error).__name__})"
+            return [batch.failure(0, reason)]
+        return []

@@ -1,0 +1,28 @@
+"""The Ray task that runs a batch of trials."""
+
+from functools import cache
+
+import ray
+from threadpoolctl import threadpool_limits
+
+from swarmstudy.batch import Batch, Bench
+from swarmstudy.cluster.fanout import FanOut
+from swarmstudy.cluster.shipping import code_digest
+from swarmstudy.data.dataset import Dataset
+from swarmstudy.trial import Record
+
+
+def run_batch(batch: Batch, data: Dataset, workers: int, forced: bool, code: str) -> list[Record]:
+    """`workers` may share each population; unless `forced`, only where that pays."""
+    if code != code_digest():
+        raise RuntimeError("the worker imported another copy of swarmstudy than the one sent")
+    if workers == 1:
+        return _bench().run(batch, data)
+    fan = FanOut(workers, forced)
+    return _bench().run(batch, data, fan.panel, fan.take_count)
+
+
+@cache
+def _bench() -> Bench:
+    threadpool_limits(1)  # threads would change the order of sums, and so the scores
+    return Bench(ray.get_runtime_context().get_node_id())

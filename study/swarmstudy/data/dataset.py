@@ -1,0 +1,67 @@
+"""A dataset as numbers, with the schema that ties those numbers to the user's columns."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from swarmbp.base import Floats, Integers
+
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """`position` counts from 0 in the file. Only a categorical column has `categories`."""
+
+    name: str
+    position: int
+    categories: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """`labels` are the classes as written, or None for regression.
+
+    `width` counts all the file's columns, and `named` says whether it had a header.
+    """
+
+    features: tuple[Column, ...]
+    targets: tuple[Column, ...]
+    labels: tuple[str, ...] | None
+    width: int
+    named: bool
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.labels is None else "classification"
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`features` (rows, columns) is float64, with category numbers, and NaN for missing cells.
+
+    `truth` is class numbers (rows,) or targets (rows, targets). `row_numbers` count the file's
+    data rows from 1. The last `fixed_test` rows came from a test file.
+    """
+
+    schema: Schema
+    features: Floats
+    truth: Floats | Integers
+    row_numbers: Integers
+    groups: Integers | None = None
+    fixed_test: int = 0
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers all that a trial's results depend on; file and column names are not in it."""
+        categories = [column.categories for column in self.schema.features]
+        outline = [categories, self.schema.labels, self.fixed_test, self.features.shape]
+        digest = hashlib.sha256(json.dumps(outline).encode())
+        for array in self.features, self.truth, self.row_numbers, self.groups:
+            if array is not None:
+                digest.update(np.ascontiguousarray(array, np.float64).data)
+        return digest.hexdigest()

@@ -1,0 +1,145 @@
+"""Filling, one-hot encoding, scaling and ramps, all fitted on training rows alone."""
+
+import json
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from swarmbp.base import Floats, Integers, even_slices
+from swarmstudy.data.dataset import Dataset
+from swarmstudy.method import Scaling
+
+MOST_RAMPS = 512
+_CHUNK_CELLS = 1_000_000
+# Keeps a wild test value finite in float32; no sane value comes near it.
+_FURTHEST = 1e15
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Missing cells of column c become `fill[c]`. Input j is then column `source[j]` or, where
+    `category[j]` ≥ 0, whether the column holds that category; less `center[j]`, over `scale[j]`.
+
+    Ramp input k follows: column `ramp_source[k]` rising from 0 at `ramp_low[k]` to 1 at
+    `ramp_high[k]`, less `ramp_mean[k]`. Output i stands for class `classes[i]`, or for
+    (target i − `target_center[i]`) / `target_scale[i]`.
+    """
+
+    fill: Floats
+    source: Integers
+    category: Integers
+    center: Floats
+    scale: Floats
+    ramp_source: Integers
+    ramp_low: Floats
+    ramp_high: Floats
+    ramp_mean: Floats
+    classes: Integers
+    target_center: Floats
+    target_scale: Floats
+
+    @property
+    def width(self) -> int:
+        return len(self.source) + len(self.ramp_source)
+
+    def inputs(self, features: Floats, rows: Integers | None = None) -> Floats:
+        """Features (rows, columns) -> float32 (width + 1, rows), ending in a line of ones."""
+        rows = np.arange(len(features)) if rows is None else rows
+        inputs = np.ones((self.width + 1, len(rows)), np.float32)
+        for part in even_slices(len(rows), max(1, _CHUNK_CELLS // self.width)):
+            cells = features[rows[part]]
+            cells = np.where(np.isnan(cells), self.fill, cells)
+            plain = cells[:, self.source]
+            plain = np.where(self.category < 0, plain, plain == self.category)
+            plain = ((plain - self.center) / self.scale).clip(-_FURTHEST, _FURTHEST)
+            ramps = (cells[:, self.ramp_source] - self.ramp_low) / (self.ramp_high - self.ramp_low)
+            inputs[: len(self.source), part] = plain.T
+            inputs[len(self.source) : -1, part] = (ramps.clip(0, 1) - self.ramp_mean).T
+        return inputs
+
+    def decode(self, outputs: Floats) -> Floats | Integers:
+        """Outputs (rows, outputs) -> class numbers (rows,), or targets in the user's units."""
+        if len(self.classes):
+            return self.classes[outputs.argmax(1)]
+        return outputs * self.target_scale + self.target_center
+
+    @cached_property
+    def json(self) -> str:
+        return json.dumps(
+            {field.name: getattr(self, field.name).tolist() for field in fields(self)}
+        )
+
+    @classmethod
+    def from_json(cls, text: str) -> "Encoder":
+        whole = ("source", "category", "ramp_source", "classes")
+        lists = json.loads(text).items()
+        return cls(
+            **{name: np.array(v, np.intp if name in whole else np.float64) for name, v in lists}
+        )
+
+
+def fit_encoder(
+    data: Dataset, training: Integers, known: Integers, scaling: Scaling, ramps: int
+) -> Encoder:
+    """`known` rows, training and validation together, decide only which classes get an output."""
+    ramps = min(
+        ramps, MOST_RAMPS // max(1, sum(c.categories is None for c in data.schema.features))
+    )
+    fills: list[float] = []
+    plain: list[tuple[float, ...]] = []
+    slopes: list[tuple[float, ...]] = []
+    for index, column in enumerate(data.schema.features):
+        values = data.features[training, index]
+        missing = np.isnan(values)
+        present = values[~missing] if not missing.all() else np.zeros(1)
+        if column.categories is not None:
+            seen, counts = np.unique(present, return_counts=True)
+            fills.append(seen[counts.argmax()])
+            values[missing] = fills[-1]
+            plain += [(index, c, *_location_and_spread((values == c) * 1.0, scaling)) for c in seen]
+            continue
+        fills.append(float(np.median(present)))
+        values[missing] = fills[-1]
+        plain.append((index, -1, *_location_and_spread(values, scaling)))
+        edges = np.unique(np.quantile(values, np.linspace(0, 1, ramps + 1))) if ramps > 1 else []
+        if len(edges) > 2:
+            slopes += [
+                (index, low, high, ((values - low) / (high - low)).clip(0, 1).mean())
+                for low, high in pairwise(edges)
+            ]
+    source, category, center, scale = np.array(plain).T
+    ramp_source, ramp_low, ramp_high, ramp_mean = np.array(slopes).reshape(-1, 4).T
+    classes, targets = np.empty(0, np.intp), []
+    if data.schema.labels is None:
+        targets = [_location_and_spread(column, scaling) for column in data.truth[training].T * 1.0]
+    else:
+        classes = np.unique(data.truth[known]).astype(np.intp)
+    target_center, target_scale = np.array(targets).reshape(-1, 2).T
+    return Encoder(
+        np.array(fills),
+        source.astype(np.intp),
+        category.astype(np.intp),
+        center,
+        scale,
+        ramp_source.astype(np.intp),
+        ramp_low,
+        ramp_high,
+        ramp_mean,
+        classes,
+        target_center,
+        target_scale,
+    )
+
+
+def _location_and_spread(values: Floats, scaling: Scaling) -> tuple[float, float]:
+    low, high = float(values.min()), float(values.max())
+    if scaling == "none":
+        return 0.0, 1.0
+    if low == high:
+        return low, 1.0
+    if scaling == "minmax":
+        return low, high - low
+    unit = (values - low) / (high - low)  # squares of the raw values could overflow or vanish
+    return low + float(unit.mean()) * (high - low), float(unit.std()) * (high - low)

@@ -1,0 +1,75 @@
+"""Delimited text: commas, semicolons, tabs, bars or spaces."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import charset_normalizer
+
+from swarmstudy.data.cells import is_number
+from swarmstudy.data.formats import Source
+from swarmstudy.data.layout import find_table
+from swarmstudy.data.table import Table, text_columns
+from swarmstudy.errors import UserError
+
+# Unlimited detection takes short GBK text for Korean.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_SPACES = " "
+_DELIMITERS = ("\t", ";", "|", ",", "，", _SPACES)
+_SAMPLE_LINES = 200
+
+
+def read(source: Source) -> Table:
+    name, text = source.path.name, decode(source)
+    grid, lengths = text_columns(name, split_rows(name, text))
+    return find_table(name, grid, source.options.header, source.expected_names, lengths)
+
+
+def decode(source: Source) -> str:
+    encoding = source.options.encoding
+    match = charset_normalizer.from_bytes(
+        source.path.read_bytes(),
+        cp_isolation=[encoding] if encoding else _ENCODINGS,
+        threshold=1.0,
+        enable_fallback=False,
+    ).best()
+    if match is None or "\0" in str(match):
+        tried = encoding or "UTF-8, UTF-16, GBK or Windows-1252"
+        raise UserError(f"{source.path.name} is not text in {tried}. Name its --encoding.")
+    return str(match).removeprefix("\ufeff").removesuffix("\x1a")
+
+
+def split_rows(file: str, text: str, quote: str = '"') -> Iterator[list[str]]:
+    sample = list(islice((line for line in _lines(text) if line.strip()), _SAMPLE_LINES))
+    delimiter = max(_DELIMITERS, key=lambda candidate: _merit(sample, candidate, quote))
+    for number, row in enumerate(_split(_lines(text), delimiter, quote), start=1):
+        # An unclosed quote swallows the rows below it into one cell.
+        if row and "\n" in (last := row[-1]) and last.count(delimiter) >= max(2, len(row)):
+            raise UserError(f"{file}, row {number}: a quotation mark is never closed.")
+        yield row
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in re.finditer(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+", text))
+
+
+def _split(lines: Iterable[str], delimiter: str, quote: str) -> Iterator[list[str]]:
+    if delimiter == _SPACES:
+        lines = (" ".join(line.split()) for line in lines)
+    return csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
+
+
+def _merit(sample: list[str], delimiter: str, quote: str) -> tuple[bool, float]:
+    """A good delimiter gives rows of one width, whose cells are numbers and hold no delimiter."""
+    rows = list(_split(sample, delimiter, quote))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return False, -2
+    width, count = max(widths.items(), key=lambda item: item[0] * item[1])
+    cells = [cell.strip() for row in rows if len(row) == width for cell in row[:200]]
+    stronger = _DELIMITERS[: _DELIMITERS.index(delimiter)]
+    numbers = sum(map(is_number, cells))
+    unsplit = sum(any(mark in cell for mark in stronger) and not is_number(cell) for cell in cells)
+    return 3 * count > len(rows), (numbers - 2 * unsplit) / len(cells)

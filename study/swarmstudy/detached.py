@@ -1,0 +1,66 @@
+"""Hand a study to a cluster, and bring its results back later."""
+
+import gzip
+import pickle
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from swarmstudy.cluster import link
+from swarmstudy.cluster.address import check_jobs
+from swarmstudy.plan import Plan
+from swarmstudy.publish import publish
+from swarmstudy.results import Results
+from swarmstudy.store import parts
+from swarmstudy.store.folder import claim, read_manifest, write_manifest
+from swarmstudy.terminal import Terminal
+
+
+def submit(plan: Plan, cluster: str) -> None:
+    name, terminal = plan.manifest.name, Terminal()
+    terminal.say("\n".join(plan.readings))
+    packed = gzip.compress(pickle.dumps(plan), compresslevel=1)
+    list(_call(cluster, "submit", name=name, plan=packed))
+    terminal.say(
+        f"Submitted {plan.manifest.total:,} trials as '{name}'. This computer may now close."
+    )
+    terminal.say(f'Next: swarmstudy follow|stop|fetch "{name}" --cluster {cluster}')
+
+
+def follow(name: str, cluster: str) -> None:
+    terminal = Terminal()
+    for text in _call(cluster, "follow", name=name):
+        terminal.say(text, end="")
+
+
+def stop(name: str, cluster: str) -> None:
+    list(_call(cluster, "stop", name=name))
+    Terminal().say(f"'{name}' is not running any more. Submit it again to resume.")
+
+
+def fetch(name: str, cluster: str, folder: Path, language: str, report: bool) -> Results:
+    """Trials that `folder` already holds stay; those that it lacks are added."""
+    terminal = Terminal()
+    with tempfile.TemporaryDirectory() as scratch:
+        archive, remote = Path(scratch, "results.zip"), Path(scratch, "results")
+        with archive.open("wb") as file:
+            file.writelines(_call(cluster, "fetch", name=name))
+        with zipfile.ZipFile(archive) as bundle:
+            bundle.extractall(remote)
+        manifest = read_manifest(remote)
+        with claim(folder):
+            write_manifest(folder, manifest)
+            theirs, ours = parts.Index(remote, manifest), parts.Index(folder, manifest)
+            new = (theirs.ok & ~ours.ok) | ((theirs.part >= 0) & (ours.part < 0))
+            for _, table in theirs.read(None, new[theirs.cells]):
+                parts.append(folder, table)
+            results = publish(folder, manifest, terminal.say, language if report else None)
+    terminal.show_results(results, language)
+    return results
+
+
+def _call(cluster: str, action: str, **arguments: object) -> Iterator[Any]:
+    check_jobs(cluster)
+    return link.call(cluster, action, arguments, print)

@@ -1,0 +1,24 @@
+"""The errors that reach the user as one plain message."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(ValueError):
+    """The study file, the data or an option is wrong. The command exits with 2."""
+
+
+class RunStoppedError(RuntimeError):
+    """A run could not go on. What finished is stored. The command exits with 1."""
+
+
+def listing(names: Iterable[object], most: int = 30) -> str:
+    shown = [str(name) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+
+
+def unknown(what: str, given: str, allowed: Iterable[str]) -> UserError:
+    allowed = list(allowed)
+    nearest = difflib.get_close_matches(given, allowed, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return UserError(f"Unknown {what} '{given}'.{hint} Allowed: {listing(allowed, 60)}.")

@@ -1,0 +1,44 @@
+"""A model as a .mat file, for the few MATLAB lines in docs/matlab.md."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.io
+
+from swarmstudy.files import replacing
+from swarmstudy.model import FORMAT_VERSION, Model
+
+
+def export_mat(model: Model, path: Path) -> None:
+    """Numbers are doubles, vectors are rows, and positions count from 1."""
+    members, schema = model.committee.members, model.schema
+    network = members[0][0]
+    weights, biases = np.empty((2, len(members), len(network.sizes) - 1), object)
+    for number, (member, flat) in enumerate(members):
+        for depth, layer in enumerate(member.layers(flat.astype(np.float64))):
+            weights[number, depth], biases[number, depth] = layer[:-1], layer[-1:]
+    content: dict[str, Any] = {}
+    for name, values in asdict(model.encoder).items():
+        from_one = name in ("source", "category", "ramp_source", "classes")
+        content[name] = (values + from_one).astype(np.float64).reshape(1, -1)
+    content |= {
+        "format_version": float(FORMAT_VERSION),
+        "W": weights,
+        "b": biases,
+        "activation": network.activation,
+        "output": network.output,
+        "features": _cells([column.name for column in schema.features]),
+        "categories": _cells([_cells(column.categories or ()) for column in schema.features]),
+        "labels": _cells(schema.labels or ()),
+    }
+    with replacing(path) as file:
+        scipy.io.savemat(file, content, do_compression=True)
+
+
+def _cells(items: Any) -> np.ndarray:
+    cells = np.empty((1, len(items)), object)
+    for at, item in enumerate(items):
+        cells[0, at] = item
+    return cells

@@ -1,0 +1,57 @@
+"""The named methods. Each is only a set of settings for the one pipeline."""
+
+from typing import Any
+
+# Dotted keys, such as "search.bound", with plain values.
+Settings = dict[str, Any]
+
+_PLUS: Settings = {
+    "scaling": "zscore",
+    "ramps": 8,
+    "hidden": (64, 32),
+    "activation": "relu",
+    "committee": 9,
+    "search.genes": ("decay", "ramps"),
+    "search.population": 6,
+    "search.generations": 2,
+    "search.rows": "folds",
+    "search.folds": 3,
+    "search.max_rows": 1500,
+    "search.epochs": 60,
+    "search.width": 0.5,
+    "search.keep": 3,
+    "train.trainer": "adam",
+    "train.rate": 0.03,
+    "train.beta2": 0.95,
+    "train.cooldown": 0.5,
+    "train.batch": 2000,
+    "train.decay": 2.0,
+    "train.smoothing": 0.1,
+}
+
+PRESETS: dict[str, Settings] = {
+    "bp1": {"hidden": (12,)},
+    "bp2": {},
+    "gapso": {"search.algorithm": "gapso", "train.epochs": 0},
+    "gapso-bp": {"search.algorithm": "gapso"},
+    "pso-bp": {
+        "hidden": (6,),
+        "activation": "sigmoid",
+        "output": "sigmoid",
+        "search.algorithm": "pso",
+        "search.bounded": False,
+        "search.population": 30,
+        "search.generations": 100,
+        "search.fitness": "sse",
+        "search.rows": "training",
+        "train.loss": "mse",
+    },
+    "ga-bp": {"search.algorithm": "ga"},
+    "de-bp": {"search.algorithm": "de"},
+    "random-bp": {"search.algorithm": "random"},
+    "gapso-plus": _PLUS | {"search.algorithm": "gapso", "search.velocity_share": 0.3},
+    "bp-plus": _PLUS | {"search.algorithm": "random"},
+    "svm": {"learner": "svm", "scaling": "zscore"},
+    "forest": {"learner": "forest", "scaling": "zscore"},
+    "sklearn-mlp": {"learner": "sklearn-mlp", "scaling": "zscore"},
+}

@@ -1,0 +1,1 @@
+"""Verdicts, tables, figures and the page: they present numbers that `analysis` computed."""

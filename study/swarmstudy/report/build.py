@@ -1,0 +1,184 @@
+"""Write report.html, figures/ and tables/."""
+
+import base64
+import contextlib
+import json
+from collections.abc import Callable
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from swarmstudy import files
+from swarmstudy.analysis.inference import ALPHA
+from swarmstudy.manifest import DatasetEntry, Manifest
+from swarmstudy.report import plot_scores, style, tabulate
+from swarmstudy.report.gallery import Exhibit, Gallery
+from swarmstudy.report.verdict import rank_verdict, verdicts
+from swarmstudy.report.words import Words
+from swarmstudy.results import Results
+from swarmstudy.spreadsheet import write_table
+
+_MOST_ROWS = 40
+_MOST_REASONS = 20
+
+
+def build_report(results: Results, language: str, say: Callable[[str], None]) -> None:
+    words, manifest, output = Words(language), results.manifest, _Output(results.folder)
+    needs_font = language == "zh" or style.has_cjk(_figure_text(manifest))
+    font = style.cjk_font() if needs_font else None
+    warnings = [words("no_font")] if needs_font and font is None else []
+    with style.styled(font):
+        sections = [_section(results, entry, words, output) for entry in manifest.datasets]
+        overall = _overall(results, words, output) if len(results.ranks) else None
+    counts = results.counts
+    source = resources.files(__package__).joinpath("page.html").read_text("utf-8")
+    page = (
+        jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+        .from_string(source)
+        .render(
+            words=words,
+            manifest=manifest,
+            counts=words(
+                "counts", **counts, missing=counts["total"] - counts["done"] - counts["failed"]
+            ),
+            warnings=warnings,
+            sections=sections,
+            overall=overall,
+            failures=results.trials.value_counts(["dataset", "method", "error"])
+            .head(_MOST_REASONS)
+            .items(),
+            settings=json.dumps(_settings(manifest), indent=1, ensure_ascii=False),
+        )
+    )
+    files.write(results.folder / "report.html", page.encode())
+    output.remove_stale()
+    for warning in warnings:
+        say(warning)
+
+
+class _Output:
+    """Gives every file a name of its own, and later removes only files that it once wrote."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.written, self._stems = folder, set[str](), set[str]()
+
+    def figure(self, dataset: str, exhibit: Exhibit) -> dict[str, Any]:
+        stem, rendered = self._stem("figures", dataset, exhibit.name), style.render(exhibit.figure)
+        for suffix, content in rendered.items():
+            files.write(self._path(stem, suffix), content)
+        svg = base64.b64encode(rendered["svg"]).decode()
+        return {
+            "svg": svg,
+            "caption": exhibit.caption,
+            "file": f"{stem}.png",
+            "inches": exhibit.figure.get_figwidth(),
+        }
+
+    def table(self, dataset: str, name: str, sheet: tabulate.Sheet) -> None:
+        if len(sheet[0]):
+            stem = self._stem("tables", dataset, name)
+            write_table(self._path(stem, "csv"), sheet[0])
+            files.write(self._path(stem, "md"), tabulate.markdown(sheet).encode())
+            files.write(self._path(stem, "tex"), tabulate.latex(sheet).encode())
+
+    def remove_stale(self) -> None:
+        record = self.folder / ".report-files"
+        stale = (
+            set(record.read_text("utf-8").splitlines() if record.exists() else []) - self.written
+        )
+        for kind in "figures", "tables":
+            for path in self.folder.glob(f"{kind}/*"):
+                if f"{kind}/{path.name}" in stale:
+                    with contextlib.suppress(PermissionError):
+                        path.unlink()
+        files.write(record, "\n".join(sorted(self.written)).encode())
+
+    def _stem(self, kind: str, dataset: str, name: str) -> str:
+        stem = f"{kind}/" + "-".join(files.safe_name(part)[:36] for part in (dataset, name) if part)
+        while stem.casefold() in self._stems:  # Windows and macOS ignore case
+            stem += "_"
+        self._stems.add(stem.casefold())
+        return stem
+
+    def _path(self, stem: str, suffix: str) -> Path:
+        self.written.add(f"{stem}.{suffix}")
+        path = self.folder / f"{stem}.{suffix}"
+        path.parent.mkdir(exist_ok=True)
+        return path
+
+
+def _section(
+    results: Results, entry: DatasetEntry, words: Words, output: _Output
+) -> dict[str, Any]:
+    sheets, variants = [], len(results.manifest.variants)
+    for name, tabulated in (
+        ("summary", tabulate.summary_table),
+        ("comparisons", tabulate.comparison_table),
+    ):
+        output.table(entry.name, name, tabulated(results, entry.name, words))
+        note = " " + words("truncated", count=variants) if variants > _MOST_ROWS else ""
+        sheets.append(
+            (*tabulated(results, entry.name, words, _MOST_ROWS), words(f"{name}_caption") + note)
+        )
+    target = ", ".join(column.name for column in entry.columns.targets)
+    notes = [words("facts", **entry.facts | {"target": target})]
+    notes += [words("best_point_note")] * any(variant.axes for variant in results.manifest.variants)
+    return {
+        "name": entry.name,
+        "verdicts": verdicts(results, entry.name, words),
+        "notes": notes,
+        "sheets": sheets,
+        "figures": [
+            output.figure(entry.name, shown) for shown in Gallery(results, entry, words).exhibits()
+        ],
+    }
+
+
+def _overall(results: Results, words: Words, output: _Output) -> dict[str, Any]:
+    sheet = tabulate.rank_table(results, words)
+    output.table("", "ranks", sheet)
+    diagram = plot_scores.rank_diagram(
+        results.ranks, results.ranks["p_value"].iloc[0] < ALPHA, words
+    )
+    return {
+        "name": words("overall"),
+        "verdicts": rank_verdict(results, words),
+        "notes": [],
+        "sheets": [(*sheet, "")],
+        "figures": [output.figure("", Exhibit("ranks", diagram, words("ranks_caption")))],
+    }
+
+
+def _figure_text(manifest: Manifest) -> str:
+    names = [f"{variant.method}{variant.variant}" for variant in manifest.variants]
+    for entry in manifest.datasets:
+        columns = entry.columns.targets + (entry.columns.features if entry.points else ())
+        names += [*(column.name for column in columns), *(entry.columns.labels or ())]
+    return "".join(names)
+
+
+def _settings(manifest: Manifest) -> dict[str, Any]:
+    methods: dict[str, Any] = {}
+    for variant in manifest.variants:
+        fixed = {key: value for key, value in variant.settings.items() if key not in variant.axes}
+        grid = methods.setdefault(variant.method, {"use": variant.preset, **fixed, "grid": {}})[
+            "grid"
+        ]
+        for key, value in variant.axes.items():
+            if value not in grid.setdefault(key, []):
+                grid[key].append(value)
+    # The page is passed around, so it names files without the folders that they lie in.
+    data = {
+        entry.name: {"sha256": entry.digest, "metric": entry.metric}
+        | {
+            key: [Path(p).name for p in value] if key.endswith("path") else value
+            for key, value in entry.options.items()
+        }
+        for entry in manifest.datasets
+    }
+    return manifest.model_dump(exclude={"datasets", "variants"}) | {
+        "data": data,
+        "methods": methods,
+    }

@@ -1,0 +1,134 @@
+"""What all figures share: fonts, colours, panels and saving."""
+
+import contextlib
+import io
+import math
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart; markers double it.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+_MARKERS = "os^Dv<>PXph*d"
+_CJK_FONTS = (
+    "Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC",
+    "Source Han Sans CN", "SimHei", "Hiragino Sans GB", "Heiti SC", "Heiti TC", "WenQuanYi Micro Hei",
+    "WenQuanYi Zen Hei", "Noto Sans CJK JP", "Noto Serif CJK SC", "SimSun", "Arial Unicode MS",
+    "Droid Sans Fallback",
+)  # fmt: skip
+_CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
+WIDTH = 6.4
+
+
+def colour(number: int) -> str:
+    return _COLOURS[number % len(_COLOURS)]
+
+
+def marker(number: int) -> str:
+    return _MARKERS[number % len(_MARKERS)]
+
+
+def short(name: object, most: int = 28) -> str:
+    text = " ".join(re.sub(r"[\x00-\x1f]", " ", str(name)).split())
+    return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
+
+
+def has_cjk(text: str) -> bool:
+    return _CJK.search(text) is not None
+
+
+def cjk_font() -> str | None:
+    manager = font_manager.fontManager
+
+    def installed() -> str | None:
+        names = {font.name for font in manager.ttflist}
+        return next((name for name in _CJK_FONTS if name in names), None)
+
+    if installed() is None:  # matplotlib's cache does not notice a font that was added later
+        for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+            with contextlib.suppress(OSError, RuntimeError, ValueError):
+                manager.addfont(path)
+    return installed()
+
+
+@contextlib.contextmanager
+def styled(font: str | None) -> Iterator[None]:
+    """Our settings in place of the user's own, for the time of drawing."""
+    settings: Any = {
+        "font.family": ["DejaVu Sans", *filter(None, [font])],
+        "font.size": 9,
+        "axes.titlesize": 9.5,
+        "text.parse_math": False,  # a $ in a name is text
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "svg.hashsalt": "swarmstudy",
+    }
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(settings)
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # said once, in plain words
+        yield
+
+
+def single(width: float = WIDTH, height: float = 3.6) -> tuple[Figure, Axes]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def panels(
+    titles: list[str], width: float, height: float, most_across: int = 3
+) -> tuple[Figure, list[Axes]]:
+    """One panel a title, each of about that size in inches."""
+    down = math.ceil(len(titles) / most_across)
+    across = math.ceil(len(titles) / down)
+    figure = Figure((width * across + 0.4, height * down + 0.4), layout="constrained")
+    return figure, [
+        figure.add_subplot(down, across, at + 1, title=short(title, 32))
+        for at, title in enumerate(titles)
+    ]
+
+
+def label_panels(figure: Figure, across: str, up: str) -> None:
+    figure.supxlabel(across, fontsize=9)
+    figure.supylabel(up, fontsize=9)
+
+
+def name_ticks(axis: Axis, names: list[Any], most: int = 60) -> None:
+    """Every name, or evenly spaced ones; slanted where they would collide."""
+    step = math.ceil(len(names) / most)
+    labels = [short(name, 20) for name in names[::step]]
+    crowded = (
+        axis.axis_name == "x"
+        and max(map(len, labels)) > 2
+        and len(labels) * max(map(len, labels)) > 24
+    )  # type: ignore[attr-defined]
+    slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    axis.set_ticks(range(0, len(names), step), labels, **slant)
+
+
+def plain_log(axis: Axis) -> None:
+    """Tick labels for a log axis, without the mathematics markup that is switched off."""
+    low, high = axis.get_view_interval()
+    if high < 1000 * low:
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def render(figure: Figure) -> dict[str, bytes]:
+    """The figure's files by suffix. It is laid out once, for the first."""
+    files = {}
+    for suffix in "png", "svg", "pdf":
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=suffix, dpi=300)
+        figure.set_layout_engine("none")
+        files[suffix] = buffer.getvalue()
+    return files

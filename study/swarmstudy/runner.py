@@ -1,0 +1,87 @@
+"""Carry out a plan: compute the trials that are not stored yet, then derive the tables."""
+
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from swarmstudy.batch import Batch, Work, run_serial
+from swarmstudy.cluster import link
+from swarmstudy.errors import RunStoppedError
+from swarmstudy.plan import Plan
+from swarmstudy.publish import publish
+from swarmstudy.results import Results
+from swarmstudy.store import tables
+from swarmstudy.store.folder import claim, leave_study_file, write_manifest
+from swarmstudy.store.parts import Index
+from swarmstudy.store.recorder import Recorder
+from swarmstudy.terminal import Terminal
+from swarmstudy.trial import Record
+
+
+def execute(
+    plan: Plan,
+    folder: Path,
+    cluster: str,
+    cpus: int | None,
+    terminal: Terminal,
+    language: str | None,
+    study_file: str | None = None,
+) -> Results:
+    """`language` is the report's; None skips it."""
+    try:
+        with claim(folder):
+            write_manifest(folder, plan.manifest)
+            if study_file:
+                terminal.say(
+                    f"The study, to edit and run again: {leave_study_file(folder, study_file)}"
+                )
+            work = pending_work(plan, folder)
+            if work.batches:
+                _compute(plan, work, folder, cluster, cpus, terminal)
+            else:
+                terminal.say(f"All {plan.manifest.total:,} trials are already stored.")
+            return publish(folder, plan.manifest, terminal.say, language)
+    except OSError as error:
+        raise RunStoppedError(
+            f"Cannot write {error.filename or folder}: {error.strerror or error}. What was stored"
+            " is intact; mend this and run the same command to resume."
+        ) from error
+
+
+def pending_work(plan: Plan, folder: Path) -> Work:
+    """Trials that are not stored, or that failed."""
+    index = Index(folder, plan.manifest)
+    batches = [
+        Batch(
+            plan.cells[cell], np.column_stack(np.divmod(np.flatnonzero(~ok), plan.manifest.seeds))
+        )
+        for cell, ok in zip(index.ids, index.ok, strict=True)
+        if not ok.all()
+    ]
+    needed = {batch.cell.data_digest for batch in batches}
+    return Work(batches, {digest: plan.datasets[digest] for digest in needed}, plan.fanout)
+
+
+def _compute(
+    plan: Plan, work: Work, folder: Path, cluster: str, cpus: int | None, terminal: Terminal
+) -> None:
+    count = sum(len(batch.trials) for batch in work.batches)
+    terminal.say(f"Running {count:,} of {plan.manifest.total:,} trials ({cluster}) into {folder}")
+    finished: Generator[list[Record]] = run_serial(work)
+    if cluster != "serial":
+        finished = link.call(cluster, "run", {"work": work, "cpus": cpus}, terminal.say)
+    try:
+        with (
+            closing(finished),
+            Recorder(folder, plan.manifest) as recorder,
+            terminal.progress(count) as advance,
+        ):
+            for records in finished:
+                recorder.add(records)
+                advance(len(records))
+    except (KeyboardInterrupt, RunStoppedError):
+        trials = tables.trials(plan.manifest, Index(folder, plan.manifest))
+        tables.write(folder / "trials.parquet", trials)
+        raise

@@ -1,0 +1,73 @@
+"""Takes finished trials and has them on disk within about a second, whatever else is running."""
+
+import threading
+import time
+from pathlib import Path
+from queue import Full, Queue
+
+import pyarrow as pa
+
+from swarmstudy.manifest import Manifest
+from swarmstudy.store import parts, schema, tables
+from swarmstudy.trial import Record
+
+_FLUSH_SECONDS = 1.0
+_MOST_BATCHES = 2000
+# trials.parquet is kept fresh with at most this share of the run's time.
+_REFRESH_SHARE = 0.01
+
+
+class Recorder:
+    """A context manager. An error in writing is raised by the next `add`, or on leaving."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self.manifest = folder, manifest
+        self._batches: Queue[list[Record]] = Queue(_MOST_BATCHES)
+        self._closing = threading.Event()
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._work)
+
+    def __enter__(self) -> "Recorder":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join()
+        if self._error:
+            raise self._error
+
+    def add(self, records: list[Record]) -> None:
+        while not self._error:
+            try:
+                return self._batches.put(records, timeout=_FLUSH_SECONDS)
+            except Full:
+                continue
+        raise self._error
+
+    def _work(self) -> None:
+        refresh_at, stale = 0.0, False
+        try:
+            while not self._closing.wait(_FLUSH_SECONDS):
+                stale |= self._flush()
+                if stale and (started := time.monotonic()) >= refresh_at:
+                    stale = not self._refresh()
+                    refresh_at = started + (time.monotonic() - started) / _REFRESH_SHARE
+            self._flush()
+        except Exception as error:
+            self._error = error
+
+    def _flush(self) -> bool:
+        records = [record for _ in range(self._batches.qsize()) for record in self._batches.get()]
+        if records:
+            rows = pa.array(records, pa.struct(schema.RECORD))
+            parts.append(self.folder, pa.Table.from_struct_array(rows))
+        return bool(records)
+
+    def _refresh(self) -> bool:
+        trials = tables.trials(self.manifest, parts.Index(self.folder, self.manifest))
+        try:
+            tables.write(self.folder / "trials.parquet", trials, patience=0)
+        except PermissionError:  # a reader holds it; the parts have everything
+            return False
+        return True

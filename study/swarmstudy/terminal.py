@@ -1,0 +1,110 @@
+"""What a run shows while it works and when it ends."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+import pandas as pd
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+
+from swarmstudy.plan import Plan
+from swarmstudy.report.tabulate import summary_table
+from swarmstudy.report.verdict import rank_verdict, verdicts
+from swarmstudy.report.words import Words
+from swarmstudy.results import Results
+
+_LINE_SECONDS = 5.0
+_MOST_ROWS = 40
+_MOST_REASONS = 3
+
+
+class Terminal:
+    def __init__(self, quiet: bool = False) -> None:
+        # Users' names are text, never markup.
+        self.console = Console(markup=False, emoji=False, highlight=False, quiet=quiet)
+        if not self.console.is_terminal:
+            self.console.width = 200
+
+    def say(self, text: str, end: str = "\n") -> None:
+        self.console.print(text, end=end, soft_wrap=True)
+
+    @contextmanager
+    def progress(self, total: int) -> Iterator[Callable[[int], None]]:
+        """Gives a function to call with each number of newly finished trials."""
+        if not self.console.is_terminal:
+            yield _ProgressLines(total, self.say).advance
+            return
+        columns = (
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            "trials, time left",
+            progress.TimeRemainingColumn(),
+        )
+        with progress.Progress(
+            *columns, console=self.console, refresh_per_second=4, speed_estimate_period=600
+        ) as bar:
+            task = bar.add_task("", total=total)
+            yield lambda count: bar.advance(task, count)
+
+    def show_plan(self, plan: Plan, pending: int) -> None:
+        manifest = plan.manifest
+        rows = [
+            (v.method, v.variant, f"{len(manifest.datasets) * manifest.trials_a_cell:,}")
+            for v in manifest.variants
+        ]
+        self._table(
+            pd.DataFrame(rows, columns=["method", "variant", "trials"]).head(5 * _MOST_ROWS), 2
+        )
+        self.say(
+            f"{len(manifest.datasets)} datasets × {len(rows):,} methods and grid points × {manifest.splits} splits"
+            f" × {manifest.seeds} seeds = {manifest.total:,} trials, of which {pending:,} would run."
+        )
+
+    def show_results(self, results: Results, language: str = "en") -> None:
+        words, counts = Words(language), results.counts
+        for dataset in results.manifest.datasets:
+            self.say(f"\n{dataset.name}")
+            self._table(*summary_table(results, dataset.name, words, _MOST_ROWS, brief=True))
+            if len(results.manifest.variants) > _MOST_ROWS:
+                self.say(words("truncated", count=len(results.manifest.variants)))
+            for sentence in verdicts(results, dataset.name, words):
+                self.say(sentence)
+        for sentence in rank_verdict(results, words):
+            self.say(f"\n{sentence}")
+        self.say(
+            "\n"
+            + words("counts", **counts, missing=counts["total"] - counts["done"] - counts["failed"])
+        )
+        for reason, count in results.trials["error"].value_counts().head(_MOST_REASONS).items():
+            self.say(f"  {count} × {reason}")
+        report = results.folder / "report.html"
+        self.say(words("written", path=report if report.exists() else results.folder))
+
+    def _table(self, rows: pd.DataFrame, text_columns: int) -> None:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for at, title in enumerate(rows.columns):
+            table.add_column(
+                title, justify="left" if at < text_columns else "right", overflow="fold"
+            )
+        for row in rows.itertuples(index=False):
+            table.add_row(*row)
+        self.console.print(table)
+
+
+class _ProgressLines:
+    def __init__(self, total: int, say: Callable[[str], None]) -> None:
+        self.total, self.say, self.done = total, say, 0
+        self.started: float | None = None
+        self.shown = time.monotonic()
+
+    def advance(self, count: int) -> None:
+        now = time.monotonic()
+        self.started = self.started or now
+        self.done += count
+        if count and (self.done == self.total or now - self.shown >= _LINE_SECONDS):
+            left = timedelta(seconds=round((now - self.started) * (self.total / self.done - 1)))
+            self.say(f"{self.done:,}/{self.total:,} trials, time left {left}")
+            self.shown = now
