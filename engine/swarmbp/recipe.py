@@ -9,8 +9,10 @@ from swarmbp.initial import Initialisation
 from swarmbp.network import Activation, Network, Output
 from swarmbp.rows import Rows
 from swarmbp.search.base import Algorithm
-from swarmbp.training import LM, SCG, Trainer
+from swarmbp.training.base import Trainer
+from swarmbp.training.lm import LM
 from swarmbp.training.objective import Loss
+from swarmbp.training.scg import SCG
 
 Gene = Literal["weights", "hidden", "decay", "ramps"]
 

@@ -32,7 +32,7 @@ def run(
     check_attached(cluster, cpus)
     Words(lang)
     request = open_request(
-        study if isinstance(study, dict) else [Path(study)], {}, out and Path(out)
+        study if isinstance(study, dict) else [Path(study)], {}, Path(out) if out else None
     )
     return run_request(request, cluster, cpus, Terminal(quiet), lang, report)
 

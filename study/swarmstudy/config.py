@@ -18,9 +18,9 @@ class SplitTable(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     kind: Literal["random", "kfold", "group", "ordered"] = "random"
-    test: float = Field(0.15, gt=0, lt=1)
-    validation: float = Field(0.15, ge=0, lt=1)
-    folds: int = Field(5, ge=2, le=1000)
+    test: float = Field(default=0.15, gt=0, lt=1)
+    validation: float = Field(default=0.15, ge=0, lt=1)
+    folds: int = Field(default=5, ge=2, le=1000)
     repeats: Count = 2
 
 
@@ -38,7 +38,7 @@ class Study(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     name: str | None = None
-    root_seed: int = Field(2025, ge=0, lt=2**32)
+    root_seed: int = Field(default=2025, ge=0, lt=2**32)
     splits: Count = 10
     seeds: Count = 3
     fanout: Literal["auto"] | Annotated[int, Field(ge=1, le=1000)] = "auto"

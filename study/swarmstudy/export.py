@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.io
 
+from swarmstudy.data.encoder import INDEX_FIELDS
 from swarmstudy.files import replacing
 from swarmstudy.model import FORMAT_VERSION, Model
 
@@ -21,8 +22,7 @@ def export_mat(model: Model, path: Path) -> None:
             weights[number, depth], biases[number, depth] = layer[:-1], layer[-1:]
     content: dict[str, Any] = {}
     for name, values in asdict(model.encoder).items():
-        from_one = name in ("source", "category", "ramp_source", "classes")
-        content[name] = (values + from_one).astype(np.float64).reshape(1, -1)
+        content[name] = (values + (name in INDEX_FIELDS)).astype(np.float64).reshape(1, -1)
     content |= {
         "format_version": float(FORMAT_VERSION),
         "W": weights,

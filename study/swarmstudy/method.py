@@ -1,6 +1,6 @@
 """A method's resolved settings, and the engine's recipe that they stand for."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 from swarmbp.base import setting
@@ -48,10 +48,10 @@ class Method:
         if self.searches:
             kind = algorithm_type(self.settings["search.algorithm"], self.plugin)
             algorithm = kind(**self._values(kind, "search."))
-            search = Search(**self._values(Search, "search.") | {"algorithm": algorithm})
+            search = replace(Search(**self._values(Search, "search.")), algorithm=algorithm)
         trainer_kind = TRAINERS[self.settings.get("train.trainer", "scg")]
         trainer = trainer_kind(**self._values(trainer_kind, "train."))
-        training = Training(**self._values(Training, "train.") | {"trainer": trainer})
+        training = replace(Training(**self._values(Training, "train.")), trainer=trainer)
         return Recipe(**self._values(Recipe), search=search, train=training)
 
     def _values(self, kind: Any, prefix: str = "") -> Settings:

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from swarmbp.base import Floats
 from swarmbp.committee import Committee
-from swarmbp.network import Network
+from swarmbp.network import Network, Output
 from swarmstudy.data.dataset import Schema
 from swarmstudy.data.encoder import Encoder
 from swarmstudy.data.formats.parquet import from_frame
@@ -45,7 +45,7 @@ class Model:
         encoder: str,
     ) -> "Model":
         """`weights` are those of all members, one after another."""
-        output = settings["output"] if schema.labels else "linear"
+        output: Output = settings["output"] if schema.labels else "linear"
         networks = [Network(tuple(layers), settings["activation"], output) for layers in sizes]
         ends = np.cumsum([network.length for network in networks])
         if ends[-1] != len(weights):
@@ -66,7 +66,7 @@ class Model:
         return probabilities
 
     def predict(self, rows: pd.DataFrame | Table, decimal: str | None = None) -> pd.DataFrame:
-        """`prediction`, with `probability_LABEL` for classes, or `prediction_TARGET` for several."""
+        """`prediction` and `probability_LABEL`s, or a `prediction_TARGET` for each."""
         table = rows if isinstance(rows, Table) else from_frame("The table", rows)
         outputs = self.outputs(features_for(self.schema, table, decimal))
         predicted, labels = self.encoder.decode(outputs), self.schema.labels

@@ -7,7 +7,7 @@ Settings = dict[str, Any]
 
 _PLUS: Settings = {
     "scaling": "zscore",
-    "ramps": 8,
+    "ramps": 6,
     "hidden": (64, 32),
     "activation": "relu",
     "committee": 9,

@@ -56,7 +56,8 @@ def publish(
         except PermissionError as error:
             complete = False
             say(
-                f"{error.filename} is out of date, as another program holds it. Nothing is lost: close it and run `swarmstudy report`."
+                f"{error.filename} is out of date, as another program holds it."
+                " Nothing is lost: close it and run `swarmstudy report`."
             )
     if jobs and complete:
         files.write(stamp, f"{state} {language or ''}".encode())

@@ -134,7 +134,7 @@ class Results:
         cell, manifest = int(cells.index[0]), self.manifest
         if not (0 <= split < manifest.splits and 0 <= seed < manifest.seeds):
             raise UserError(
-                f"Splits run from 0 to {manifest.splits - 1} and seeds from 0 to {manifest.seeds - 1}."
+                f"The study has {manifest.splits} splits × {manifest.seeds} seeds, counted from 0."
             )
         wanted = np.zeros(self.scores.shape, bool)
         wanted[cell, split, seed] = True

@@ -59,8 +59,9 @@ class Terminal:
             pd.DataFrame(rows, columns=["method", "variant", "trials"]).head(5 * _MOST_ROWS), 2
         )
         self.say(
-            f"{len(manifest.datasets)} datasets × {len(rows):,} methods and grid points × {manifest.splits} splits"
-            f" × {manifest.seeds} seeds = {manifest.total:,} trials, of which {pending:,} would run."
+            f"{len(manifest.datasets)} datasets × {len(rows):,} methods and grid points"
+            f" × {manifest.splits} splits × {manifest.seeds} seeds = {manifest.total:,} trials,"
+            f" of which {pending:,} would run."
         )
 
     def show_results(self, results: Results, language: str = "en") -> None:

@@ -1,7 +1,7 @@
 """One trial: data and settings in, one record out."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,7 +96,8 @@ def run_trial(
             yield evaluate
         record["search_seconds"] = time.perf_counter() - search_started
 
-    if cell.method.settings["learner"] == "network":
+    outputs_of: Callable[[Floats], Floats]
+    if cell.frame.learner == "network":
         started = time.perf_counter()
         fitted = pipeline.fit(cell.recipe, problem, seed, timed_panel)
         outputs_of = fitted.committee.outputs

@@ -88,10 +88,12 @@ class Objective:
         """The Gauss-Newton curvature (length, length) of `mse`; J is never held whole."""
         network, layers = self.network, self.network.layers(self.effective(weights))
         curvature = np.zeros((network.length, network.length))
-        for part in even_slices(len(self.rows), max(1, _JACOBIAN_FLOATS // network.length)):
+        most_rows = min(len(self.rows), max(1, _JACOBIAN_FLOATS // network.length))
+        buffer = np.empty((most_rows, network.length))
+        for part in even_slices(len(self.rows), most_rows):
             chunk = self.rows[part]
             work = self._forward(layers, chunk)[1]
-            jacobian = np.empty((len(chunk), network.length))
+            jacobian = buffer[: len(chunk)]
             for output in range(network.sizes[-1]):
                 seed = work.deltas[-1]
                 seed[:] = 0

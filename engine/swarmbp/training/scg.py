@@ -32,13 +32,13 @@ class SCG:
         for epoch in range(1, epochs + 1):
             if np.linalg.norm(gradient) <= self.min_gradient or damping > _MOST_DAMPING:
                 return
-            slope, length2 = -(direction @ gradient), direction @ direction
+            slope, length2 = -np.vdot(direction, gradient), np.vdot(direction, direction)
             if slope == 0:
                 return
             if moved:
                 probe = self.sigma / np.sqrt(length2)
                 nearby = objective.loss_and_gradient(weights + probe * direction)[1]
-                curvature = direction @ (nearby - gradient) / probe
+                curvature = float(np.vdot(direction, nearby - gradient)) / probe
             delta = curvature + damping * length2
             if delta <= 0:
                 damping = 2 * (damping - delta / length2)

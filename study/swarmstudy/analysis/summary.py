@@ -11,17 +11,16 @@ import pandas as pd
 
 from swarmbp.base import Floats
 from swarmstudy.analysis.inference import Estimate, corrected_t, holm, seed_variances, spread_ratio
-from swarmstudy.metrics import LOWER_IS_BETTER
+from swarmstudy.metrics import LOWER_IS_BETTER, METRICS
 
 CELL = ["dataset", "method", "variant"]
-_COMPARISON = {
-    **dict.fromkeys([*CELL, "baseline", "baseline_variant", "metric"], "str"),
-    **dict.fromkeys(["pairs", "splits"], "int64"),
-    **dict.fromkeys(
-        ["difference", "ci_low", "ci_high", "p_value", "p_holm", "win_probability", "seed_std_ratio", "ratio_low", "ratio_high", "time_ratio"],
-        "float64",
-    ),
-}
+_COMPARISON = (
+    dict.fromkeys([*CELL, "baseline", "baseline_variant", "metric"], "str")
+    | dict.fromkeys(["pairs", "splits"], "int64")
+    | dict.fromkeys(["difference", "ci_low", "ci_high", "p_value", "p_holm"], "float64")
+    | dict.fromkeys(["win_probability", "seed_std_ratio", "ratio_low", "ratio_high"], "float64")
+    | {"time_ratio": "float64"}
+)
 
 
 def score_cube(trials: pd.DataFrame, cells: pd.DataFrame, splits: int, seeds: int) -> Floats:
@@ -51,6 +50,8 @@ def summarise(trials: pd.DataFrame, cells: pd.DataFrame, cube: Floats) -> pd.Dat
         columns=["mean", "std", "seed_std", "split_std", "ci_low", "ci_high"],
         dtype=float,
     )
+    shares = cells["metric"].isin(METRICS["classification"])
+    spreads.loc[shares, ["ci_low", "ci_high"]] = spreads[["ci_low", "ci_high"]].clip(0, 1)
     return pd.concat([summary, spreads, costs], axis=1)
 
 

@@ -14,7 +14,7 @@ def check_attached(cluster: str, cpus: int | None) -> None:
         )
     if not re.fullmatch(rf"local|serial|auto|(?:ray://)?{_HOST_PORT}", cluster):
         raise UserError(
-            f"--cluster must be local, serial, auto, HOST:PORT or ray://HOST:PORT; it is '{cluster}'."
+            f"--cluster must be local, serial, auto or [ray://]HOST:PORT; it is '{cluster}'."
         )
     if cpus is not None and not 1 <= cpus <= 100_000:
         raise UserError(f"--cpus must be from 1 to 100,000; it is {cpus}.")

@@ -104,7 +104,7 @@ def _check_nodes(caller: Caller, needs: list[str]) -> None:
 
     probe = ray.remote(num_cpus=0)(versions)
     probes = {}
-    for node in ray.nodes():
+    for node in ray.nodes():  # type: ignore[no-untyped-call]
         works = node["Resources"].get("CPU", 0) > 0
         # Ray Client unpacks our data on the head.
         relays = (
@@ -132,5 +132,5 @@ def _check_nodes(caller: Caller, needs: list[str]) -> None:
         if found["numpy"] != np.__version__:
             caller.send(
                 "say",
-                f"{where} has NumPy {found['numpy']}, not {np.__version__}: last digits may differ.",
+                f"{where} has another NumPy, {found['numpy']}; scores may differ a little.",
             )

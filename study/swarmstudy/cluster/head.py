@@ -3,12 +3,14 @@
 import gzip
 import importlib.util
 import json
+import logging
 import os
 import pickle
 import signal
 import sys
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from swarmstudy.cluster.guard import RESULTS_VARIABLE
 from swarmstudy.errors import RunStoppedError, UserError, listing
@@ -67,7 +69,7 @@ def _pack(folder: Path, archive: Path) -> None:
 def _log_folder() -> Path:
     import ray
 
-    context = ray.init("auto", logging_level="ERROR", log_to_driver=False)
+    context: Any = ray.init("auto", logging_level=logging.ERROR, log_to_driver=False)
     return Path(context.address_info["session_dir"], "logs")
 
 

@@ -15,11 +15,12 @@ MISSING = ("", "?", "？", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N
 # Among words these can be real categories ("None", "-"), but not among numbers.
 MISSING_NUMBER = (*MISSING, "-", "--", "—", "–", ".", "/", "None", "none", "na", "NAN", "缺失")
 
-_GROUP = "[ '\u00a0\u202f{}]"
+# By decimal mark: what may stand between thousands, and a whole number in that style.
+_GROUPING = {".": "[, '\u00a0\u202f]", ",": "[. '\u00a0\u202f]"}
 _STYLES = {
-    mark: rf"(?:(?:[1-9]\d{{0,2}}(?:{_GROUP.format(other)}\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+    mark: rf"(?:(?:[1-9]\d{{0,2}}(?:{gap}\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
     r"(?:[eE][-+]?\d+)?"
-    for mark, other in ((".", ","), (",", "."))
+    for mark, gap in _GROUPING.items()
 }
 _PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _ANY_NUMBER = re.compile(rf"[-+−(]?[$¥￥€£]? ?(?:{_STYLES['.']}|{_STYLES[',']}) ?[%€)]?")
@@ -49,19 +50,19 @@ def numbers(table: Table, index: int, decimal: str | None) -> tuple[Floats, np.n
         return np.where(np.isinf(values), np.nan, values), np.isinf(values)
     missing = column.isin(MISSING_NUMBER).to_numpy()
     readable = column.str.fullmatch(_PLAIN).to_numpy()
-    factors = 1.0
+    divisors: Floats | float = 1.0
     # A workbook's own numbers have points, whatever its text cells have.
     if not (readable | missing).all() or (decimal or _table_mark(table, column)) == ",":
         plain = column.where(readable, "") if table.decimal else None
-        text, factors = _undress(column)
+        text, divisors = _undress(column)
         mark = decimal or _mark(table, index, text)
         readable = text.str.fullmatch(rf"[-+]?{_STYLES[mark]}").to_numpy()
-        column = text.str.replace(_GROUP.format(",."[mark == ","]), "", regex=True)
+        column = text.str.replace(_GROUPING[mark], "", regex=True)
         column = column.str.replace(",", ".", regex=False)
         if plain is not None:
             column, readable = plain.where(plain != "", column), readable | (plain != "").to_numpy()
     digits = pc.if_else(readable, pa.array(column), None)
-    values = pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False) / factors
+    values = pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False) / divisors
     words = (~readable & ~missing) | np.isinf(values)
     return np.where(words, np.nan, values), words
 

@@ -30,7 +30,7 @@ def stray_word(table: Table, index: int, words: np.ndarray) -> UserError:
     more = f" (and {words.sum() - 1} more such cells)" if words.sum() > 1 else ""
     return UserError(
         f"{table.where(row, index)}: '{table.columns[index].iloc[row]}' is not a number{more}."
-        " Correct or empty it; or give --categorical or --ignore for a feature, --task for a target."
+        " Correct or empty it; or give --categorical, --ignore or, for a target, --task."
     )
 
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from swarmbp.base import Floats, Integers, even_slices
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.method import Scaling
 
-MOST_RAMPS = 512
+INDEX_FIELDS = ("source", "category", "ramp_source", "classes")
+MOST_RAMPS = 192
 _CHUNK_CELLS = 1_000_000
 # Keeps a wild test value finite in float32; no sane value comes near it.
 _FURTHEST = 1e15
@@ -59,11 +61,11 @@ class Encoder:
             inputs[len(self.source) : -1, part] = (ramps.clip(0, 1) - self.ramp_mean).T
         return inputs
 
-    def decode(self, outputs: Floats) -> Floats | Integers:
+    def decode(self, outputs: Floats) -> np.ndarray:
         """Outputs (rows, outputs) -> class numbers (rows,), or targets in the user's units."""
         if len(self.classes):
-            return self.classes[outputs.argmax(1)]
-        return outputs * self.target_scale + self.target_center
+            return self.classes.take(outputs.argmax(1))
+        return np.asarray(outputs * self.target_scale + self.target_center)
 
     @cached_property
     def json(self) -> str:
@@ -73,11 +75,11 @@ class Encoder:
 
     @classmethod
     def from_json(cls, text: str) -> "Encoder":
-        whole = ("source", "category", "ramp_source", "classes")
-        lists = json.loads(text).items()
-        return cls(
-            **{name: np.array(v, np.intp if name in whole else np.float64) for name, v in lists}
-        )
+        arrays: dict[str, Any] = {
+            name: np.array(values, np.intp if name in INDEX_FIELDS else np.float64)
+            for name, values in json.loads(text).items()
+        }
+        return cls(**arrays)
 
 
 def fit_encoder(
@@ -103,7 +105,7 @@ def fit_encoder(
         fills.append(float(np.median(present)))
         values[missing] = fills[-1]
         plain.append((index, -1, *_location_and_spread(values, scaling)))
-        edges = np.unique(np.quantile(values, np.linspace(0, 1, ramps + 1))) if ramps > 1 else []
+        edges = np.unique(np.quantile(values, np.linspace(0, 1, ramps + 1)) if ramps > 1 else 0)
         if len(edges) > 2:
             slopes += [
                 (index, low, high, ((values - low) / (high - low)).clip(0, 1).mean())

@@ -109,7 +109,7 @@ def heat_map(table: pd.DataFrame, title: str, higher_is_better: bool) -> Figure:
     if table.shape[0] <= 15 and table.shape[1] <= 10:
         for (down, across), value in np.ndenumerate(table.to_numpy()):
             if not np.isnan(value):
-                bright = (image.norm(value) > 0.5) == higher_is_better
+                bright = (value > sum(image.get_clim()) / 2) == higher_is_better
                 axes.text(
                     across,
                     down,

@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart; markers double it.
@@ -19,9 +19,9 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _MARKERS = "os^Dv<>PXph*d"
 _CJK_FONTS = (
     "Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC",
-    "Source Han Sans CN", "SimHei", "Hiragino Sans GB", "Heiti SC", "Heiti TC", "WenQuanYi Micro Hei",
-    "WenQuanYi Zen Hei", "Noto Sans CJK JP", "Noto Serif CJK SC", "SimSun", "Arial Unicode MS",
-    "Droid Sans Fallback",
+    "Source Han Sans CN", "SimHei", "Hiragino Sans GB", "Heiti SC", "Heiti TC",
+    "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Noto Sans CJK JP", "Noto Serif CJK SC", "SimSun",
+    "Arial Unicode MS", "Droid Sans Fallback",
 )  # fmt: skip
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
 WIDTH = 6.4
@@ -105,11 +105,8 @@ def name_ticks(axis: Axis, names: list[Any], most: int = 60) -> None:
     """Every name, or evenly spaced ones; slanted where they would collide."""
     step = math.ceil(len(names) / most)
     labels = [short(name, 20) for name in names[::step]]
-    crowded = (
-        axis.axis_name == "x"
-        and max(map(len, labels)) > 2
-        and len(labels) * max(map(len, labels)) > 24
-    )  # type: ignore[attr-defined]
+    longest = max(map(len, labels))
+    crowded = isinstance(axis, XAxis) and longest > 2 and len(labels) * longest > 24
     slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axis.set_ticks(range(0, len(names), step), labels, **slant)
 

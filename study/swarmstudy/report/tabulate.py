@@ -94,7 +94,7 @@ def markdown(sheet: Sheet) -> str:
         return f"| {' | '.join(escaped)} |\n"
 
     rule = "|" + " --- |" * names + " ---: |" * (table.shape[1] - names) + "\n"
-    return line(table.columns) + rule + "".join(map(line, table.itertuples(index=False)))
+    return f"{line(table.columns)}{rule}" + "".join(map(line, table.itertuples(index=False)))
 
 
 def latex(sheet: Sheet) -> str:

@@ -61,9 +61,9 @@ def _variables(source: Source) -> Variables:
                 collect(f"{name}.{field}", inner)
         elif isinstance(value, list) and len(value) > 1 and all(isinstance(v, str) for v in value):
             found[name] = np.array(value)[:, None]
-        elif isinstance(value, np.ndarray) and value.dtype.kind in "fiubU" and value.ndim <= 2:
-            if value.size > 1:
-                plain = value.astype(np.uint8) if value.dtype.kind == "b" else value
+        elif isinstance(value, np.ndarray) and value.size > 1 and value.ndim <= 2:
+            plain = value.astype(np.uint8) if value.dtype.kind == "b" else value
+            if plain.dtype.kind in "fiuU":
                 found[name] = plain.reshape(len(value), -1)
 
     with warnings.catch_warnings():

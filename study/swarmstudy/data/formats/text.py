@@ -8,7 +8,7 @@ from itertools import islice
 
 import charset_normalizer
 
-from swarmstudy.data.cells import is_number
+from swarmstudy.data.cells import is_word
 from swarmstudy.data.formats import Source
 from swarmstudy.data.layout import find_table
 from swarmstudy.data.table import Table, text_columns
@@ -43,7 +43,7 @@ def decode(source: Source) -> str:
 
 def split_rows(file: str, text: str, quote: str = '"') -> Iterator[list[str]]:
     sample = list(islice((line for line in _lines(text) if line.strip()), _SAMPLE_LINES))
-    delimiter = max(_DELIMITERS, key=lambda candidate: _merit(sample, candidate, quote))
+    delimiter = _delimiter(sample, quote)
     for number, row in enumerate(_split(_lines(text), delimiter, quote), start=1):
         # An unclosed quote swallows the rows below it into one cell.
         if row and "\n" in (last := row[-1]) and last.count(delimiter) >= max(2, len(row)):
@@ -61,15 +61,25 @@ def _split(lines: Iterable[str], delimiter: str, quote: str) -> Iterator[list[st
     return csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
 
 
-def _merit(sample: list[str], delimiter: str, quote: str) -> tuple[bool, float]:
-    """A good delimiter gives rows of one width, whose cells are numbers and hold no delimiter."""
+def _delimiter(sample: list[str], quote: str) -> str:
+    """The one that gives rows of one width, whose cells are numbers and hold no delimiter."""
+    fits = {delimiter: _fit(sample, delimiter, quote) for delimiter in _DELIMITERS}
+    (tab_rows, tab_cells), (space_rows, space_cells) = fits["\t"], fits[_SPACES]
+    # Tabs are spaces too, and only tabs can keep an empty cell or a label such as "type 1".
+    if tab_rows >= space_rows and tab_cells > space_cells - 0.3:
+        del fits[_SPACES]
+    return max(fits, key=lambda mark: (fits[mark][0] > 1 / 3, sum(fits[mark])))
+
+
+def _fit(sample: list[str], delimiter: str, quote: str) -> tuple[float, float]:
+    """The share of rows that have the usual width, and a mark up to 1 for their cells."""
     rows = list(_split(sample, delimiter, quote))
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
-        return False, -2
+        return 0, -2
     width, count = max(widths.items(), key=lambda item: item[0] * item[1])
     cells = [cell.strip() for row in rows if len(row) == width for cell in row[:200]]
+    words = list(filter(is_word, cells))
     stronger = _DELIMITERS[: _DELIMITERS.index(delimiter)]
-    numbers = sum(map(is_number, cells))
-    unsplit = sum(any(mark in cell for mark in stronger) and not is_number(cell) for cell in cells)
-    return 3 * count > len(rows), (numbers - 2 * unsplit) / len(cells)
+    unsplit = sum(any(mark in word for mark in stronger) for word in words)
+    return count / len(rows), 1 - (len(words) + 2 * unsplit) / len(cells)

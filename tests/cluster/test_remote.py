@@ -1,0 +1,173 @@
+"""One cluster serves these tests, in order: it gains workers, loses one, and then its head."""
+
+import json
+import signal
+from importlib import metadata
+
+import pytest
+
+import swarmstudy
+from helpers import (
+    QUICK_BP,
+    QUICK_SEARCH,
+    assert_same,
+    blobs,
+    done,
+    run,
+    save,
+    study,
+    troubled,
+    wait_until,
+)
+from hosts import COMPOSE, Hosts, finish, needs_namespaces
+
+CLIENT, JOBS = "ray://head:10001", "http://head:8265"
+
+
+@pytest.fixture(scope="module")
+def private(tmp_path_factory):
+    """The client's folder, with a study and its serial results."""
+    folder = tmp_path_factory.mktemp("private")
+    blobs().to_csv(folder / "数据.csv", index=False)
+    methods = [QUICK_BP, QUICK_SEARCH, troubled(folder, pause=0.2)]
+    content = study(splits=6, seeds=3, data=[{"path": "数据.csv"}], methods=methods)
+    save(folder / "fanned.toml", content | {"fanout": 2})
+    run(save(folder / "故障 $x.toml", content), folder / "serial")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def hosts(private):
+    hosts = Hosts(private)
+    try:
+        hosts.start("head")
+        hosts.wait_until_healthy("head")
+        yield hosts
+    finally:
+        hosts.close()
+
+
+def attach(hosts, private, out, file="故障 $x.toml", cluster=CLIENT, **options):
+    return hosts.launch(
+        "run",
+        private / file,
+        "--cluster",
+        cluster,
+        "--out",
+        private / out,
+        "--no-report",
+        **options,
+    )
+
+
+def with_workers(hosts, *names):
+    for name in set(names) - set(hosts.nodes):
+        hosts.start(name)
+        hosts.wait_until_healthy(name)
+        hosts.hide(name)
+
+
+def test_compose_is_private_by_default():
+    head, worker = COMPOSE["services"].values()
+    assert all(port.startswith("127.0.0.1:") for port in head["ports"])
+    assert not {"ports", "container_name"} & set(worker)
+    assert all(
+        node["environment"]["RAY_AUTH_TOKEN"].startswith("${RAY_AUTH_TOKEN:?")
+        for node in (head, worker)
+    )
+    assert f"results:{head['environment']['SWARMSTUDY_RESULTS']}" in head["volumes"]
+
+
+@needs_namespaces
+class TestCluster:
+    def test_a_study_waits_for_workers_and_uses_those_that_join(self, hosts, private):
+        running = attach(hosts, private, "joined")
+        assert any("no CPUs; waiting" in line for line in running.stdout)
+        for name in "w1", "w2":
+            hosts.start(name)
+        finish(running)
+        assert_same(private / "joined", private / "serial")
+        assert swarmstudy.load(private / "joined").trials["node"].nunique() == 2
+        for name in "w1", "w2":
+            hosts.wait_until_healthy(name)
+            hosts.hide(name)
+
+    def test_wrong_addresses_and_tokens_get_plain_messages(self, hosts, private):
+        wrong = {"RAY_AUTH_TOKEN": "wrong"}
+        tries = [
+            (attach(hosts, private, "a", cluster="ray://head:10999"), "Nothing answers"),
+            (attach(hosts, private, "b", **wrong), "did not accept the token"),
+            (attach(hosts, private, "c", cluster="head:6379", **wrong), "did not accept the token"),
+            (
+                hosts.launch("submit", private / "fanned.toml", "--cluster", JOBS, **wrong),
+                "did not accept the token",
+            ),
+            (hosts.launch("fetch", "nothing", "--cluster", JOBS), "no results of 'nothing'"),
+        ]
+        for process, message in tries:
+            assert message in finish(process, 2)
+
+    def test_a_worker_without_a_dependency_is_named_before_any_trial(self, hosts, private):
+        with_workers(hosts, "w1")
+        record = (
+            next(f for f in metadata.files("threadpoolctl") if f.name == "METADATA").locate().parent
+        )
+        hosts.hide("w1", [record])
+        try:
+            assert "10.77.0.3 lacks threadpoolctl" in finish(attach(hosts, private, "lacking"), 2)
+        finally:
+            hosts.reveal("w1", [record])
+        assert done(private / "lacking") == 0
+
+    def test_a_detached_study_is_stopped_resumed_and_fetched(self, hosts, private):
+        with_workers(hosts, "w1", "w2")
+        submit = "submit", private / "故障 $x.toml", "--cluster", JOBS
+        hosts.call(*submit)
+        remote = hosts.folder / "head/results/故障_x"
+        wait_until(lambda: done(remote))
+        hosts.call("stop", "故障 $x", "--cluster", JOBS)
+        wait_until(lambda: not hosts.busy_workers(), 20)
+        fetch = "fetch", "故障 $x", "--cluster", JOBS, "--out", private / "fetched", "--no-report"
+        hosts.call(*fetch)
+        assert done(private / "fetched") == done(remote)
+        hosts.call(*submit)
+        assert "54 of 54 trials done" in hosts.call("follow", "故障 $x", "--cluster", JOBS)
+        hosts.call(*fetch)
+        assert_same(private / "fetched", private / "serial")
+        assert swarmstudy.load(private / "fetched").trials["node"].nunique() == 2
+
+    def test_a_node_of_the_cluster_can_attach_by_its_port(self, hosts, private):
+        with_workers(hosts, "w1")
+        file, out = save(hosts.folder / "iris.toml", study()), hosts.folder / "by-port"
+        hosts.call("run", file, "--cluster", "head:6379", "--out", out, "--no-report", host="head")
+        run(file, private / "iris")
+        assert_same(out, private / "iris")
+
+    def test_ctrl_c_cancels_the_remote_work(self, hosts, private):
+        with_workers(hosts, "w1")
+        save(private / "slow.toml", study(methods=[troubled(private, pause=600.0)]))
+        running = attach(hosts, private, "slow", "slow.toml")
+        wait_until(hosts.busy_workers)
+        running.send_signal(signal.SIGINT)
+        finish(running, 130)
+        wait_until(lambda: not hosts.busy_workers(), 20)
+
+    def test_a_lost_node_loses_and_duplicates_nothing(self, hosts, private):
+        with_workers(hosts, "w1", "w2")
+        running = attach(hosts, private, "survivor", "fanned.toml")
+        wait_until(lambda: done(private / "survivor") >= 20)
+        hosts.kill("w2")
+        assert done(private / "survivor") < 54
+        finish(running)
+        assert_same(private / "survivor", private / "serial")
+        assert swarmstudy.load(private / "survivor").trials["workers"].max() == 2
+
+    def test_a_lost_head_ends_with_a_message_and_the_study_resumes(self, hosts, private):
+        with_workers(hosts, "w1")
+        running = attach(hosts, private, "orphan")
+        wait_until(lambda: done(private / "orphan"))
+        hosts.kill("head")
+        assert "the same command resumes" in finish(running, 1)
+        assert 0 < json.loads(hosts.call("status", private / "orphan", "--json"))["done"] < 54
+        run(private / "故障 $x.toml", private / "orphan")
+        assert_same(private / "orphan", private / "serial")

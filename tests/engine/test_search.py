@@ -1,0 +1,162 @@
+import copy
+import runpy
+
+import numpy as np
+import pytest
+
+from helpers import ROOT
+from swarmbp.search import ALGORITHMS
+from swarmbp.search.base import Space
+from swarmbp.search.de import DE
+from swarmbp.search.ga import GA
+from swarmbp.search.gapso import GAPSO
+from swarmbp.search.loop import minimise
+from swarmbp.search.pso import PSO
+
+EVERY = ALGORITHMS | {"wolf": runpy.run_path(str(ROOT / "configs/grey_wolf.py"))["GreyWolf"]}
+CENTRE = np.array([0.3, -0.5, 0.1, 0.6])
+
+
+def box(genes=4, population=30, generations=80):
+    return Space(-np.ones(genes, np.float32), np.ones(genes, np.float32), population, generations)
+
+
+def sphere(x):
+    return ((x - CENTRE) ** 2).sum(1)
+
+
+def rosenbrock(x):
+    x = 2 * x
+    return 100 * (x[:, 1] - x[:, 0] ** 2) ** 2 + (1 - x[:, 0]) ** 2
+
+
+def rastrigin(x):
+    x = 3 * (x - CENTRE[:2])
+    return (x**2 - 10 * np.cos(2 * np.pi * x) + 10).sum(1)
+
+
+@pytest.mark.parametrize("name", EVERY)
+class TestEveryAlgorithm:
+    @pytest.mark.parametrize(
+        ("function", "genes", "reached", "by_chance"),
+        [(sphere, 4, 2e-3, 0.1), (rosenbrock, 2, 0.1, 0.1), (rastrigin, 2, 0.1, 1.5)],
+    )
+    def test_converges(self, name, function, genes, reached, by_chance):
+        runs = [
+            minimise(EVERY[name](), function, box(genes), np.random.default_rng(s))
+            for s in range(7)
+        ]
+        assert np.median([run.best_curve[-1] for run in runs]) < (
+            by_chance if name == "random" else reached
+        )
+
+    def test_keeps_its_budget_its_bounds_and_the_best_seen(self, name):
+        seen = []
+        space = Space(np.float32([-1, -3, 0, 2]), np.float32([1, 3, 0.1, 5]), 9, 12)
+        found = minimise(
+            EVERY[name](),
+            lambda x: seen.append(x.copy()) or sphere(x),
+            space,
+            np.random.default_rng(0),
+            keep=3,
+        )
+        everything = np.concatenate(seen)
+        assert found.evaluations == len(everything) == 9 * 13
+        assert ((everything >= space.lower) & (everything <= space.upper)).all()
+        np.testing.assert_array_equal(sphere(found.genomes), np.sort(sphere(everything))[:3])
+        np.testing.assert_allclose(found.mean_curve, [sphere(x).mean() for x in seen])
+        np.testing.assert_array_equal(
+            found.best_curve, np.minimum.accumulate([sphere(x).min() for x in seen])
+        )
+
+    def test_depends_on_its_generator_alone(self, name):
+        a, b, c = (
+            minimise(EVERY[name](), sphere, box(generations=5), np.random.default_rng(s))
+            for s in (1, 1, 2)
+        )
+        assert a.genomes.tolist() == b.genomes.tolist() != c.genomes.tolist()
+
+    @pytest.mark.parametrize("value", [1.0, np.nan])
+    def test_survives_tied_and_nan_scores(self, name, value):
+        found = minimise(
+            EVERY[name](),
+            lambda x: np.full(len(x), value),
+            box(generations=5),
+            np.random.default_rng(0),
+        )
+        assert np.isfinite(found.genomes).all()
+        assert not np.isnan([found.best_curve, found.mean_curve]).any()
+
+    def test_takes_nan_as_worst(self, name):
+        found = minimise(
+            EVERY[name](),
+            lambda x: np.where(x[:, 0] > 0, np.nan, sphere(x)),
+            box(),
+            np.random.default_rng(0),
+        )
+        assert found.genomes[0, 0] <= 0
+        assert found.best_curve[-1] < 0.3
+
+    def test_stops_at_the_threshold(self, name):
+        found = minimise(EVERY[name](), sphere, box(), np.random.default_rng(0), threshold=0.08)
+        assert found.best_curve[-1] <= 0.08 < found.best_curve[:-1].min(initial=1)
+        assert found.evaluations == 30 * len(found.best_curve) < 30 * 81
+
+
+@pytest.mark.parametrize("size", [10, 40])
+def test_gapso_generations_follow_the_stated_rules(size):
+    """A particle-by-particle replay of the rules, on the same random numbers."""
+    generations, rng = 6, np.random.default_rng(3)
+    twin, space = copy.deepcopy(rng), box(4, size, generations)
+    proposals = GAPSO(mutation_rate=0.4).search(space, rng)
+    ours = next(proposals)
+    x = -1 + 2 * twin.random((size, 4), np.float32).astype(float)
+    v, own, own_score = np.zeros_like(x), x.copy(), sphere(x)
+    for g in range(1, generations + 1):
+        ours = proposals.send(sphere(ours))
+        leader, w = own[own_score.argmin()].copy(), 0.9 - 0.5 * g / generations
+        r1, r2 = twin.random((2, size), np.float32)
+        for i in range(size):
+            v[i] = w * v[i] + 1.6 * r1[i] * (own[i] - x[i]) + 1.6 * r2[i] * (leader - x[i])
+            v[i] = v[i].clip(-0.4, 0.4)
+            x[i] = (x[i] + v[i]).clip(-1, 1)
+        worst = own_score.argsort()[-round(0.3 * size) :]
+        pairs = list(zip(worst[::2], worst[1::2], strict=False))
+        alphas = twin.random((len(pairs), 4), np.float32)
+        crossed, mutated = twin.random(len(pairs)) < 0.85, twin.random(len(pairs)) < 0.4
+        for (a, b), alpha, cross, mutate in zip(pairs, alphas, crossed, mutated, strict=True):
+            if cross:
+                x[a], x[b] = alpha * x[a] + (1 - alpha) * x[b], alpha * x[b] + (1 - alpha) * x[a]
+            if mutate:
+                x[[a, b]] += 0.1 * twin.standard_normal((2, 4), np.float32)
+        x = x.clip(-1, 1)
+        np.testing.assert_allclose(ours, x, atol=1e-5)
+        better = sphere(x) < own_score
+        own[better], own_score[better] = x[better], sphere(x)[better]
+
+
+def test_unbounded_pso_starts_in_the_unit_box_and_may_leave_the_bounds():
+    seen = []
+    minimise(
+        PSO(bounded=False),
+        lambda x: seen.append(x.copy()) or sphere(x - 5),
+        box(),
+        np.random.default_rng(0),
+    )
+    assert 0 <= seen[0].min() < seen[0].max() <= 1
+    assert np.abs(np.diff(seen, axis=0)).max() == pytest.approx(0.5, abs=1e-5)
+    np.testing.assert_allclose(np.median(seen[-1], axis=0), CENTRE + 5, atol=0.1)
+
+
+def test_a_ga_without_variation_fills_up_with_its_elite():
+    found = minimise(GA(crossover_rate=0, mutation_rate=0), sphere, box(), np.random.default_rng(0))
+    assert found.mean_curve[-1] == pytest.approx(found.best_curve[0])
+
+
+def test_de_challengers_come_from_three_other_members():
+    proposals = DE(crossover_rate=1).search(box(4, 5), np.random.default_rng(0))
+    x = next(proposals).copy()
+    mutants = (x[:, None, None] + 0.5 * (x[:, None] - x)).clip(-1, 1)
+    for member, challenger in enumerate(proposals.send(sphere(x))):
+        (parents,) = np.argwhere(np.isclose(mutants, challenger).all(-1))
+        assert len({member, *parents}) == 4

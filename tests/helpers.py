@@ -1,0 +1,110 @@
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import tomli_w
+
+import swarmstudy
+from swarmstudy.data.assemble import read_dataset
+from swarmstudy.data.options import DataOptions
+from swarmstudy.store.folder import status
+
+ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "swarmstudy"]
+QUICK_BP = {"use": "bp2", "train": {"epochs": 10}}
+QUICK_SEARCH = {
+    "use": "gapso-bp",
+    "search": {"population": 8, "generations": 4},
+    "train": {"epochs": 10},
+}
+QUICK_PLUS = {
+    "use": "gapso-plus",
+    "hidden": [8, 4],
+    "committee": 2,
+    "search": {"population": 4, "generations": 1, "epochs": 4},
+    "train": {"epochs": 15},
+}
+
+# A search whose behaviour a test steers through files beside the study.
+TROUBLE = """
+import os, time
+from dataclasses import dataclass
+from pathlib import Path
+
+@dataclass(frozen=True)
+class Trouble:
+    pause: float = 0.0
+    raise_while: str = ""
+    die_below: float = 0.0
+
+    def search(self, space, rng):
+        if self.raise_while and Path(self.raise_while).exists():
+            raise ValueError("asked to fail")
+        if rng.random() < self.die_below:
+            os._exit(1)
+        for _ in range(space.generations + 1):
+            time.sleep(self.pause)
+            yield space.sample(rng)
+"""
+
+
+def study(**keys):
+    return {"splits": 2, "seeds": 2, "data": [{"builtin": "iris"}], "methods": [QUICK_BP]} | keys
+
+
+def troubled(folder, **search):
+    (folder / "trouble.py").write_text(TROUBLE)
+    search = {"algorithm": "trouble:Trouble", "population": 4, "generations": 1} | search
+    return {"use": "gapso-bp", "name": "trouble", "search": search, "train": {"epochs": 3}}
+
+
+def save(path, content):
+    path.write_text(tomli_w.dumps(content), encoding="utf-8")
+    return path
+
+
+def run(content, out, **options):
+    return swarmstudy.run(
+        content, out, **{"cluster": "serial", "report": False, "quiet": True} | options
+    )
+
+
+def scores(trials):
+    """The columns that must not depend on where or when a trial ran."""
+    return trials.drop(columns=["seconds", "search_seconds", "node", "workers"])
+
+
+def assert_same(ours, theirs):
+    """Two folders hold the same trials, bit for bit, down to their curves and predictions."""
+    ours, theirs = swarmstudy.load(ours), swarmstudy.load(theirs)
+    pd.testing.assert_frame_equal(scores(ours.trials), scores(theirs.trials), check_exact=True)
+    for name in "curves", "predictions":
+        tables = (getattr(results, name) for results in (ours, theirs))
+        tidy = [table.sort_values(list(table.columns), ignore_index=True) for table in tables]
+        pd.testing.assert_frame_equal(*tidy, check_exact=True)
+
+
+def blobs(rows=90, seed=0, labels=("a", "b", "c")):
+    rng = np.random.default_rng(seed)
+    classes = np.arange(rows) % len(labels)
+    features = rng.normal(size=(rows, 3)) + 3 * np.sin(np.outer(classes, [1, 2, 4]))
+    return pd.DataFrame(features.round(4), columns=["u", "v", "w"]).assign(
+        kind=np.array(labels)[classes]
+    )
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+
+
+def done(folder):
+    return status(folder)["done"] if (folder / "study.json").exists() else 0
+
+
+def read(path, **options):
+    return read_dataset(DataOptions(path=path.name, **options), path.parent)

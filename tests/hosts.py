@@ -1,0 +1,192 @@
+"""Several hosts on one machine: network namespaces on a bridge that leads nowhere else.
+
+The nodes run docker-compose.yml's own commands, environment and health checks.
+"""
+
+import os
+import re
+import secrets
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+import yaml
+
+from helpers import COMMAND, ROOT, wait_until
+from swarmstudy.cluster.guard import scratch_folder
+from swarmstudy.cluster.shipping import PACKAGES
+
+COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
+ADDRESSES = {name: f"10.77.0.{n}" for n, name in enumerate(["head", "client", "w1", "w2", "w3"], 1)}
+
+
+def _has_namespaces():
+    tools = sys.platform == "linux" and all(map(shutil.which, ["ip", "unshare", "nsenter"]))
+    return (
+        tools and subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode == 0
+    )
+
+
+needs_namespaces = pytest.mark.skipif(
+    not _has_namespaces(), reason="network namespaces need Linux, root and iproute2"
+)
+
+
+def ip(*arguments):
+    subprocess.run(["ip", *arguments], check=True)
+
+
+class Hosts:
+    def __init__(self, private):
+        """`private` is a folder that only the client can see."""
+        self.private, self.folder, self.nodes = private, scratch_folder(), {}
+        self.prefix, self.token = f"sws{os.getpid()}-", secrets.token_hex(16)
+        hosts = {"localhost": "127.0.0.1"} | ADDRESSES
+        (self.folder / "hosts").write_text("".join(f"{a} {name}\n" for name, a in hosts.items()))
+        switch = self.prefix + "switch"
+        ip("netns", "add", switch)
+        ip("-n", switch, "link", "add", "bridge0", "up", "type", "bridge")
+        for name, address in ADDRESSES.items():
+            space = self.prefix + name
+            ip("netns", "add", space)
+            ip(
+                "-n",
+                switch,
+                "link",
+                "add",
+                f"to-{name}",
+                "type",
+                "veth",
+                "peer",
+                "eth0",
+                "netns",
+                space,
+            )
+            ip("-n", switch, "link", "set", f"to-{name}", "master", "bridge0", "up")
+            ip("-n", space, "address", "add", f"{address}/24", "dev", "eth0")
+            for device in "lo", "eth0":
+                ip("-n", space, "link", "set", device, "up")
+
+    def close(self):
+        for name in list(self.nodes):
+            self.kill(name)
+        for name in "switch", *ADDRESSES:
+            ip("netns", "delete", self.prefix + name)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def start(self, name):
+        service = COMPOSE["services"]["head" if name == "head" else "worker"]
+        command = shlex.split(re.sub(r"\$\{\w+:-(\w+)\}", r"\1", service["command"]))
+        assert set(service["environment"]) == {"RAY_AUTH_TOKEN", "SWARMSTUDY_RESULTS"}
+        home = self.folder / name
+        home.mkdir(exist_ok=True)
+        own = {
+            "SWARMSTUDY_RESULTS": str(home / "results"),
+            "RAY_TMPDIR": str(home),
+            "TMPDIR": str(home),
+        }
+        hide = f"mount -t tmpfs none {shlex.quote(str(self.private))} &&"
+        # In a process namespace of its own, a node dies whole, as a container does.
+        boxed = self._inside(name, hide, "--pid", "--fork", "--kill-child", "--mount-proc")
+        with (home / "log").open("w") as log:
+            self.nodes[name] = subprocess.Popen(
+                [*boxed, *command], env=self._environment() | own, cwd=home, stdout=log, stderr=log
+            )
+
+    def wait_until_healthy(self, name):
+        check = COMPOSE["services"]["head" if name == "head" else "worker"]["healthcheck"]["test"][
+            1:
+        ]
+
+        def healthy():
+            assert self.nodes[name].poll() is None, (self.folder / name / "log").read_text()
+            return (
+                subprocess.run(
+                    [*self._inside(name), *check], env=self._environment(), capture_output=True
+                ).returncode
+                == 0
+            )
+
+        wait_until(healthy)
+
+    def hide(self, name, folders=PACKAGES):
+        """Take packages away from a running node; by default, swarmstudy's own."""
+        for folder in folders:
+            subprocess.run([*self._enter(name), "mount", "-t", "tmpfs", "none", folder], check=True)
+
+    def reveal(self, name, folders):
+        for folder in folders:
+            subprocess.run([*self._enter(name), "umount", "--lazy", folder], check=True)
+
+    def kill(self, name):
+        self.nodes[name].kill()
+        self.nodes.pop(name).wait()
+
+    def launch(self, *arguments, host="client", **environment):
+        inside = self._inside(host) if host == "client" else self._enter(host)
+        own = {"RAY_TMPDIR": str(self.folder / host)}
+        return subprocess.Popen(
+            [*inside, *COMMAND, *map(str, arguments)],
+            env=self._environment() | own | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def call(self, *arguments, expect=0, **options):
+        return finish(self.launch(*arguments, **options), expect)
+
+    def busy_workers(self):
+        children = (
+            c for node in self.nodes.values() for c in psutil.Process(node.pid).children(True)
+        )
+        return [child for child in children if "run_batch" in _title(child)]
+
+    def _enter(self, name):
+        (first,) = psutil.Process(self.nodes[name].pid).children()
+        return ["nsenter", "--target", str(first.pid), "--mount", "--net", "--uts", "--pid"]
+
+    def _inside(self, name, setup="", *isolation):
+        hosts = shlex.quote(str(self.folder / "hosts"))
+        script = f'hostname {name} && mount --bind {hosts} /etc/hosts && {setup} exec "$@"'
+        return [
+            "ip",
+            "netns",
+            "exec",
+            self.prefix + name,
+            "unshare",
+            "--mount",
+            "--uts",
+            *isolation,
+            "sh",
+            "-c",
+            script,
+            "sh",
+        ]
+
+    def _environment(self):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        return {
+            "PATH": path,
+            "HOME": str(self.folder),
+            "RAY_AUTH_TOKEN": self.token,
+            "LANG": "C.UTF-8",
+        }
+
+
+def finish(process, expect=0):
+    output = process.communicate(timeout=150)[0]
+    assert process.returncode == expect, output
+    assert "Traceback" not in output
+    return output
+
+
+def _title(process):
+    try:
+        return " ".join(process.cmdline())
+    except psutil.Error:
+        return ""
