@@ -26,7 +26,14 @@ services:
     volumes:
       - results:/results
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8265/api/gcs_healthz', timeout=4)"]
+      test:
+        - CMD
+        - python
+        - -c
+        - |
+          import socket, urllib.request
+          urllib.request.urlopen("http://127.0.0.1:8265/api/gcs_healthz", timeout=4)
+          socket.create_connection(("head", 10001), timeout=4)
       interval: 5s
       timeout: 5s
       start_period: 60s
@@ -40,7 +47,13 @@ services:
       head:
         condition: service_healthy
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:52365/api/local_raylet_healthz', timeout=4)"]
+      test:
+        - CMD
+        - python
+        - -c
+        - |
+          import urllib.request
+          urllib.request.urlopen("http://127.0.0.1:52365/api/local_raylet_healthz", timeout=4)
       interval: 10s
       timeout: 5s
       start_period: 60s

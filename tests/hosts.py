@@ -47,10 +47,14 @@ class Hosts:
         self.prefix, self.token = f"sws{os.getpid()}-", secrets.token_hex(16)
         hosts = {"localhost": "127.0.0.1"} | ADDRESSES
         (self.folder / "hosts").write_text("".join(f"{a} {name}\n" for name, a in hosts.items()))
+        # Each host sees a folder of its own at this one path, so they share no disk.
+        self.disk = self.folder / "disk"
+        self.disk.mkdir()
         switch = self.prefix + "switch"
         ip("netns", "add", switch)
         ip("-n", switch, "link", "add", "bridge0", "up", "type", "bridge")
         for name, address in ADDRESSES.items():
+            (self.folder / name).mkdir()
             space = self.prefix + name
             ip("netns", "add", space)
             ip(
@@ -83,18 +87,12 @@ class Hosts:
         command = shlex.split(re.sub(r"\$\{\w+:-(\w+)\}", r"\1", service["command"]))
         assert set(service["environment"]) == {"RAY_AUTH_TOKEN", "SWARMSTUDY_RESULTS"}
         home = self.folder / name
-        home.mkdir(exist_ok=True)
-        own = {
-            "SWARMSTUDY_RESULTS": str(home / "results"),
-            "RAY_TMPDIR": str(home),
-            "TMPDIR": str(home),
-        }
         hide = f"mount -t tmpfs none {shlex.quote(str(self.private))} &&"
         # In a process namespace of its own, a node dies whole, as a container does.
         boxed = self._inside(name, hide, "--pid", "--fork", "--kill-child", "--mount-proc")
         with (home / "log").open("w") as log:
             self.nodes[name] = subprocess.Popen(
-                [*boxed, *command], env=self._environment() | own, cwd=home, stdout=log, stderr=log
+                [*boxed, *command], env=self._environment(), cwd=home, stdout=log, stderr=log
             )
 
     def wait_until_healthy(self, name):
@@ -128,10 +126,9 @@ class Hosts:
 
     def launch(self, *arguments, host="client", **environment):
         inside = self._inside(host) if host == "client" else self._enter(host)
-        own = {"RAY_TMPDIR": str(self.folder / host)}
         return subprocess.Popen(
             [*inside, *COMMAND, *map(str, arguments)],
-            env=self._environment() | own | environment,
+            env=self._environment() | environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -151,8 +148,9 @@ class Hosts:
         return ["nsenter", "--target", str(first.pid), "--mount", "--net", "--uts", "--pid"]
 
     def _inside(self, name, setup="", *isolation):
-        hosts = shlex.quote(str(self.folder / "hosts"))
-        script = f'hostname {name} && mount --bind {hosts} /etc/hosts && {setup} exec "$@"'
+        own = f"mount --bind {self.folder / name} {self.disk}"
+        mounts = f"mount --bind {self.folder}/hosts /etc/hosts && {own}"
+        script = f'hostname {name} && {mounts} && {setup} exec "$@"'
         return [
             "ip",
             "netns",
@@ -172,14 +170,15 @@ class Hosts:
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         return {
             "PATH": path,
-            "HOME": str(self.folder),
+            **dict.fromkeys(["HOME", "TMPDIR", "RAY_TMPDIR"], str(self.disk)),
+            "SWARMSTUDY_RESULTS": str(self.disk / "results"),
             "RAY_AUTH_TOKEN": self.token,
             "LANG": "C.UTF-8",
         }
 
 
 def finish(process, expect=0):
-    output = process.communicate(timeout=150)[0]
+    output = process.communicate(timeout=100)[0]
     assert process.returncode == expect, output
     assert "Traceback" not in output
     return output

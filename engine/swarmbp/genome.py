@@ -51,6 +51,11 @@ class Genome:
             upper[self.parts["weights"]] = np.repeat(bounds, lengths)
         return Space(-upper, upper, self.search.population, self.search.generations)
 
+    def shifts(self, genome: Floats) -> list[float]:
+        """The decay gene and the ramp gene, each within ±1, and 0 where it is not searched."""
+        parts = (self.parts.get(name) for name in ("decay", "ramps"))
+        return [float(genome[part][0].clip(-1, 1)) if part else 0.0 for part in parts]
+
     def decode(self, genome: Floats, width: float = 1.0) -> Candidate:
         """`width` narrows the hidden layers, for a cheaper stand-in."""
         genes = {name: genome[part] for name, part in self.parts.items()}
@@ -60,9 +65,7 @@ class Genome:
         inputs, *_, outputs = self.widest.sizes
         sizes = (inputs, *(max(1, round(units * width)) for units in hidden.tolist()), outputs)
         network = Network(sizes, self.widest.activation, self.widest.output)
-        decay, ramps = (
-            float(genes[name].clip(-1, 1)[0]) if name in genes else 0 for name in ("decay", "ramps")
-        )
+        decay, ramps = self.shifts(genome)
         return Candidate(
             network,
             self.recipe.train.decay * DECAY_REACH**decay,

@@ -56,7 +56,9 @@ class Judge:
             fitness = Fitness(candidate.network, exam, self.measure)
             tallies.append(fitness.tallies(weights[None]))
         rows = sum(len(exam) for _, exam in self.exams)
-        return float(fitness.scores(np.sum(tallies, axis=0), rows)[0])
+        score = float(fitness.scores(np.sum(tallies, axis=0), rows)[0])
+        # Small data scores noisily, so a setting must earn its distance from the recipe's own.
+        return score * (1 + self.search.caution * sum(s**2 for s in self.genome.shifts(genome)))
 
 
 def _exams(search: Search, problem: Problem, rng: np.random.Generator) -> list[tuple[Rows, Rows]]:

@@ -31,6 +31,7 @@ class Search:
     max_rows: int | None = setting(None, ge=20)
     epochs: int = setting(0, ge=0, le=100_000)
     width: float = setting(1.0, gt=0, le=1)
+    caution: float = setting(0.0, ge=0, le=1000)
     keep: int = setting(1, ge=1, le=1000)
 
 
@@ -66,7 +67,7 @@ class Recipe:
     activation: Activation = "tanh"
     output: Output = "softmax"
     init: Initialisation = "glorot"
-    ramp_scale: float = setting(0.4, gt=0, le=100)
+    ramp_scale: float = setting(0.5, gt=0, le=100)
     committee: int = setting(1, ge=1, le=1000)
     search: Search | None = None
     train: Training = field(default_factory=Training)

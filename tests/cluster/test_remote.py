@@ -82,7 +82,10 @@ def test_compose_is_private_by_default():
 class TestCluster:
     def test_a_study_waits_for_workers_and_uses_those_that_join(self, hosts, private):
         running = attach(hosts, private, "joined")
-        assert any("no CPUs; waiting" in line for line in running.stdout)
+        said = ""
+        while "no CPUs; waiting" not in said:
+            assert (line := running.stdout.readline()), said
+            said += line
         for name in "w1", "w2":
             hosts.start(name)
         finish(running)
@@ -102,6 +105,7 @@ class TestCluster:
                 hosts.launch("submit", private / "fanned.toml", "--cluster", JOBS, **wrong),
                 "did not accept the token",
             ),
+            (attach(hosts, private, "d", cluster="head:6379"), "ray://HOST:10001"),
             (hosts.launch("fetch", "nothing", "--cluster", JOBS), "no results of 'nothing'"),
         ]
         for process, message in tries:

@@ -1,6 +1,7 @@
 """The environment under which Ray's processes report nothing to anyone."""
 
 import os
+import re
 import secrets
 import site
 import tempfile
@@ -20,6 +21,7 @@ QUIET = {
 
 
 def scratch_folder() -> Path:
+    """A private folder with a path short enough for Ray's sockets."""
     base = tempfile.gettempdir()
     if os.name == "posix" and len(os.fsencode(base)) > _LONGEST_BASE and os.access("/tmp", os.W_OK):
         base = "/tmp"
@@ -36,7 +38,9 @@ def node_environment(home: Path) -> dict[str, str]:
 def private_environment(home: Path) -> dict[str, str]:
     """For a Ray of our own: on loopback, with its own token, deaf to the user's Ray settings."""
     inherited = node_environment(home).items()
-    environment = {name: value for name, value in inherited if not name.startswith("RAY_")}
+    # Some of Ray's loopback calls would go to a proxy, were one named.
+    foreign = re.compile("RAY_.*|.*_proxy", re.IGNORECASE)
+    environment = {name: value for name, value in inherited if not foreign.fullmatch(name)}
     threads = (
         "OMP_NUM_THREADS",
         "OPENBLAS_NUM_THREADS",

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -27,8 +28,8 @@ _ENTRY = "from swarmstudy.cluster.driver import main; main()"
 
 def call(cluster: str, action: str, arguments: dict[str, Any], say: Say) -> Generator[Any]:
     """Yield what the driver's `action` yields. Closing the generator cancels the action."""
-    scratch = guard.scratch_folder()
     local = cluster == "local"
+    scratch = guard.scratch_folder() if local else Path(tempfile.mkdtemp(prefix="swarmstudy-"))
     environment = guard.private_environment(scratch) if local else guard.client_environment(cluster)
     environment["PYTHONPATH"] = _python_path(environment.get("PYTHONPATH", ""))
     with (scratch / "driver.log").open("wb") as log:

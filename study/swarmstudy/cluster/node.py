@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from swarmstudy.cluster import guard
@@ -16,7 +17,7 @@ def run_node(ray_options: list[str]) -> int:
     token_file = Path(os.environ.get("RAY_AUTH_TOKEN_PATH") or Path.home() / ".ray" / "auth_token")
     if not os.environ.get("RAY_AUTH_TOKEN") and not token_file.is_file():
         raise UserError("Set RAY_AUTH_TOKEN to one long random secret, on every node and client.")
-    home = guard.scratch_folder()
+    home = Path(tempfile.mkdtemp(prefix="swarmstudy-"))
     environment = {
         guard.RESULTS_VARIABLE: str(Path.home() / "swarmstudy-results"),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1",

@@ -1,0 +1,1 @@
+"""swarmstudy beside its peers; docs/benchmarks.md has the method and the figures."""

@@ -1,0 +1,89 @@
+"""Accuracy, spread and time on the 12-set suite, 10 splits × 3 seeds"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from scipy import stats
+
+import swarmstudy
+
+_PRESETS = (
+    "bp1",
+    "bp2",
+    "gapso",
+    "gapso-bp",
+    "pso-bp",
+    "ga-bp",
+    "de-bp",
+    "random-bp",
+    "gapso-plus",
+    "bp-plus",
+    "svm",
+    "forest",
+    "sklearn-mlp",
+)
+_ABLATIONS = [
+    {"use": "gapso-bp", "name": "gapso-bp, bound 3", "search": {"bound": 3}},
+    {"use": "gapso-plus", "name": "plus, no search", "search": {"algorithm": "none"}},
+]
+_CONTRASTS = [
+    ("gapso-bp", "bp2"),
+    ("gapso-bp", "random-bp"),
+    ("gapso-plus", "bp-plus"),
+    ("gapso-plus", "plus, no search"),
+    ("gapso-plus", "bp2"),
+    ("gapso-plus", "forest"),
+]
+
+
+def measure(data: Path) -> Iterator[str]:
+    sets = [{"path": str(path)} for path in sorted(data.glob("suite/*.csv"))] + [
+        {"builtin": "digits"}
+    ]
+    summary = _summary("suite", sets, [{"use": preset} for preset in _PRESETS] + _ABLATIONS)
+    summary[["mean", "seed_std"]] *= 100
+    yield (
+        summary.groupby("method", sort=False)[["mean", "seed_std", "seconds"]]
+        .mean()
+        .round(3)
+        .to_string()
+    )
+    by_set = summary.pivot(index="dataset", columns="method", values="mean")
+    yield (
+        by_set[["bp2", "gapso-bp", "gapso-plus", "bp-plus", "plus, no search", "forest"]]
+        .round(1)
+        .to_string()
+    )
+    for method, control in _CONTRASTS:
+        gains = by_set[method] - by_set[control]
+        low, high = stats.ttest_1samp(gains, 0).confidence_interval()
+        yield f"{method} − {control}: {gains.mean():+.2f} [{low:+.2f}, {high:+.2f}], ahead on {(gains > 0).sum()}"
+
+    rare = [
+        {"use": "bp2", "grid": {"train.class_weights": ["none", "balanced"]}},
+        {"use": "gapso", "grid": {"search.fitness": ["error+mse", "f1"]}},
+    ]
+    plus = [
+        {"use": "bp2"},
+        {"use": "gapso-plus"},
+        {"use": "bp-plus"},
+        _ABLATIONS[1],
+        {"use": "forest"},
+    ]
+    others = [{"path": str(data / f"more/{name}.csv")} for name in ("concrete", "breast_w")]
+    others += [{"builtin": name} for name in ("diabetes", "breast_cancer")]
+    for table in (
+        _summary("rare", [{"path": str(data / "more/mammography.csv")}], rare, metric="f1"),
+        _summary("others", others, plus),
+    ):
+        yield (
+            table[["dataset", "method", "variant", "metric", "mean", "seed_std"]]
+            .round(4)
+            .to_string()
+        )
+
+
+def _summary(name: str, sets: list, methods: list, **more: str):
+    return swarmstudy.run(
+        {"data": sets, "methods": methods, **more}, name, report=False, quiet=True
+    ).summary

@@ -1,0 +1,76 @@
+"""Timing, and the data as the engine sees it."""
+
+import contextlib
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import psutil
+import tomli_w
+
+from swarmbp.recipe import Problem
+from swarmstudy.data.assemble import read_dataset
+from swarmstudy.data.options import DataOptions
+from swarmstudy.data.splits import Design, make_split
+from swarmstudy.method import Frame
+from swarmstudy.trial import prepare
+
+TRIVIAL = {"use": "bp1", "hidden": [1], "train": {"trainer": "adam", "epochs": 1}}
+
+
+def race(
+    entrants: dict[str, Callable[[], object]], rounds: int, calls: int = 1
+) -> dict[str, float]:
+    """Median seconds a call. Entrants take turns, so that drift hits all alike."""
+    times: dict[str, list[float]] = {name: [] for name in entrants}
+    for _ in range(rounds + 1):
+        for name, entrant in entrants.items():
+            started = time.perf_counter()
+            for _ in range(calls):
+                entrant()
+            times[name].append((time.perf_counter() - started) / calls)
+    return {name: median(each[1:]) for name, each in times.items()}
+
+
+def problem(**options: Any) -> Problem:
+    data = read_dataset(DataOptions(**options), Path()).data
+    return prepare(data, make_split(data, Design(), 2025, 0), Frame()).problem
+
+
+def trivial_study(trials: int) -> dict[str, Any]:
+    return {
+        "splits": 10,
+        "seeds": trials // 10,
+        "data": [{"builtin": "iris"}],
+        "methods": [TRIVIAL],
+    }
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Peak memory and CPU time are those of the command and its Ray driver together."""
+
+    seconds: float
+    megabytes: float
+    cpu_seconds: float
+
+
+def run_command(study: dict[str, Any], out: str, *options: str) -> Cost:
+    Path("study.toml").write_text(tomli_w.dumps(study))
+    command = [sys.executable, "-m", "swarmstudy", "run", "study.toml", "--out", out, *options]
+    started, peak, cpu = time.perf_counter(), 0, {}
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                family = [process, *process.children()]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+                cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
+            time.sleep(0.05)
+    if process.returncode:
+        raise RuntimeError(f"the study ended with status {process.returncode}")
+    return Cost(time.perf_counter() - started, peak / 1e6, sum(cpu.values()))

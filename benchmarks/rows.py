@@ -1,0 +1,29 @@
+"""One trial on a CSV of 20 features: the whole command in one process, reading included"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+import swarmstudy
+from benchmarks.common import run_command
+
+
+def measure(data: Path) -> Iterator[str]:
+    for rows in 100_000, 1_000_000:
+        features = np.random.default_rng(0).normal(size=(20, rows)).round(5)
+        labels = (features[0] * features[1] > 0) * 1 + (features[2] > 0)
+        pyarrow.csv.write_csv(
+            pa.table({f"x{n}": x for n, x in enumerate(features)} | {"class": labels}), "big.csv"
+        )
+        study = {
+            "splits": 1,
+            "seeds": 1,
+            "data": [{"path": "big.csv"}],
+            "methods": [{"use": "gapso-bp"}],
+        }
+        cost = run_command(study, f"out{rows}", "--cluster", "serial")
+        trial = swarmstudy.load(f"out{rows}").trials["seconds"][0]
+        yield f"gapso-bp, {rows:,} rows: trial {trial:.1f} s, all {cost.seconds:.1f} s, {cost.megabytes:.0f} MB"

@@ -1,0 +1,54 @@
+"""One search, 40 × 80, 18-12-8-4, on vehicle's validation rows, one core"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import problem, race
+from benchmarks.plain import plain_fitness
+from swarmbp.fitness import Fitness
+from swarmbp.judge import Judge
+from swarmbp.recipe import Recipe, Search
+from swarmbp.search.gapso import GAPSO
+from swarmbp.search.loop import minimise
+
+
+def measure(data: Path) -> Iterator[str]:
+    import mealpy
+    import pyswarms
+
+    vehicle = problem(path=str(data / "suite/vehicle.csv"))
+    rows = vehicle.known[vehicle.training :]
+    network = Recipe().network(rows)
+    one, upper = plain_fitness(network.sizes, rows), np.ones(network.length)
+
+    def ours() -> None:
+        judge = Judge(Recipe(), Search(GAPSO()), vehicle, 0)
+        minimise(GAPSO(), judge, judge.genome.space(), np.random.default_rng(0))
+
+    def swarms(fitness: object) -> None:
+        options = {"c1": 1.6, "c2": 1.6, "w": 0.7}
+        swarm = pyswarms.single.GlobalBestPSO(40, network.length, options, bounds=(-upper, upper))
+        swarm.optimize(fitness, iters=81, verbose=False)
+
+    def meal() -> None:
+        task = {
+            "obj_func": one,
+            "bounds": mealpy.FloatVar(-upper, upper),
+            "minmax": "min",
+            "log_to": None,
+        }
+        mealpy.PSO.OriginalPSO(epoch=80, pop_size=40, c1=1.6, c2=1.6, w=0.7).solve(task, seed=0)
+
+    times = race(
+        {
+            "swarmstudy": ours,
+            "pyswarms": lambda: swarms(lambda positions: np.array([one(x) for x in positions])),
+            "mealpy": meal,
+            "pyswarms with our fitness": lambda: swarms(Fitness(network, rows, "error+mse")),
+        },
+        rounds=15,
+    )
+    for name, seconds in times.items():
+        yield f"{name}: {1000 * seconds:.1f} ms, {seconds / times['swarmstudy']:.1f}× ours"
