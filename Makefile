@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/swarmstudy run configs/quickstart.toml
 
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 check: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -179,7 +179,8 @@ class Hosts:
 
 def finish(process, expect=0):
     output = process.communicate(timeout=100)[0]
-    assert process.returncode == expect, output
+    print(output)
+    assert process.returncode == expect
     assert "Traceback" not in output
     return output
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from swarmstudy.cluster import link
 from swarmstudy.cluster.address import check_jobs
+from swarmstudy.files import safe_name
 from swarmstudy.plan import Plan
 from swarmstudy.publish import publish
 from swarmstudy.results import Results
@@ -19,14 +20,15 @@ from swarmstudy.terminal import Terminal
 
 
 def submit(plan: Plan, cluster: str) -> None:
-    name, terminal = plan.manifest.name, Terminal()
+    name, terminal = safe_name(plan.manifest.name), Terminal()
     terminal.say("\n".join(plan.readings))
     packed = gzip.compress(pickle.dumps(plan), compresslevel=1)
     list(_call(cluster, "submit", name=name, plan=packed))
     terminal.say(
         f"Submitted {plan.manifest.total:,} trials as '{name}'. This computer may now close."
     )
-    terminal.say(f'Next: swarmstudy follow|stop|fetch "{name}" --cluster {cluster}')
+    for command in "follow", "stop", "fetch":
+        terminal.say(f"  swarmstudy {command} {name} --cluster {cluster}")
 
 
 def follow(name: str, cluster: str) -> None:
@@ -61,6 +63,7 @@ def fetch(name: str, cluster: str, folder: Path, language: str, report: bool) ->
     return results
 
 
-def _call(cluster: str, action: str, **arguments: object) -> Iterator[Any]:
+def _call(cluster: str, action: str, name: str, **arguments: object) -> Iterator[Any]:
+    """On the cluster, a study goes by its folder's name."""
     check_jobs(cluster)
-    return link.call(cluster, action, arguments, print)
+    return link.call(cluster, action, {"name": safe_name(name), **arguments}, print)

@@ -98,14 +98,17 @@ class Terminal:
 class _ProgressLines:
     def __init__(self, total: int, say: Callable[[str], None]) -> None:
         self.total, self.say, self.done = total, say, 0
-        self.started: float | None = None
         self.shown = time.monotonic()
+        # The pace is measured from the first sign of life, which leaves out Ray's start.
+        self.start: tuple[float, int] | None = None
 
     def advance(self, count: int) -> None:
         now = time.monotonic()
-        self.started = self.started or now
         self.done += count
+        if self.start is None:
+            self.start, self.shown = (now, self.done), now
         if count and (self.done == self.total or now - self.shown >= _LINE_SECONDS):
-            left = timedelta(seconds=round((now - self.started) * (self.total / self.done - 1)))
+            pace = (now - self.start[0]) / max(1, self.done - self.start[1])
+            left = timedelta(seconds=round(pace * (self.total - self.done)))
             self.say(f"{self.done:,}/{self.total:,} trials, time left {left}")
             self.shown = now

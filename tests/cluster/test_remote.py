@@ -2,9 +2,9 @@
 
 import json
 import signal
-from importlib import metadata
 
 import pytest
+import sklearn
 
 import swarmstudy
 from helpers import (
@@ -105,7 +105,7 @@ class TestCluster:
                 hosts.launch("submit", private / "fanned.toml", "--cluster", JOBS, **wrong),
                 "did not accept the token",
             ),
-            (attach(hosts, private, "d", cluster="head:6379"), "ray://HOST:10001"),
+            (attach(hosts, private, "d", cluster="head:6379"), "give ray://head:10001"),
             (hosts.launch("fetch", "nothing", "--cluster", JOBS), "no results of 'nothing'"),
         ]
         for process, message in tries:
@@ -113,14 +113,13 @@ class TestCluster:
 
     def test_a_worker_without_a_dependency_is_named_before_any_trial(self, hosts, private):
         with_workers(hosts, "w1")
-        record = (
-            next(f for f in metadata.files("threadpoolctl") if f.name == "METADATA").locate().parent
-        )
-        hosts.hide("w1", [record])
+        save(private / "forest.toml", study(methods=[QUICK_BP, {"use": "forest"}]))
+        hosts.hide("w1", sklearn.__path__)
         try:
-            assert "10.77.0.3 lacks threadpoolctl" in finish(attach(hosts, private, "lacking"), 2)
+            said = finish(attach(hosts, private, "lacking", "forest.toml"), 2)
         finally:
-            hosts.reveal("w1", [record])
+            hosts.reveal("w1", sklearn.__path__)
+        assert "10.77.0.3 lacks scikit-learn" in said
         assert done(private / "lacking") == 0
 
     def test_a_detached_study_is_stopped_resumed_and_fetched(self, hosts, private):

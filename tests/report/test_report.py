@@ -58,7 +58,7 @@ def test_the_page_is_self_contained_and_names_stay_text(folder):
 
 def test_every_figure_comes_as_png_and_vectors(folder):
     kinds = {
-        re.search(r"(?:^|-)([a-z]+)(-grid)?$", path.stem)[1]
+        re.search(r"(?:^|-)([a-z]+)(-__grid)?$", path.stem)[1]
         for path in folder.glob("figures/*.png")
     }
     assert kinds == {

@@ -17,7 +17,7 @@ _COLUMNS = {
 
 def rank_methods(selection: pd.DataFrame) -> pd.DataFrame:
     """By each method's `corrected` score, over the datasets on which every method has one."""
-    signed = selection.assign(score=selection["corrected"] * selection["metric"].map(sign))
+    signed = selection.assign(score=selection["corrected"] * list(map(sign, selection["metric"])))
     scores = signed.pivot(index="dataset", columns="method", values="score").dropna()
     ranks = pd.DataFrame(columns=list(_COLUMNS))
     if min(scores.shape) >= 2:

@@ -22,6 +22,14 @@ def check_attached(cluster: str, cpus: int | None) -> None:
         raise UserError("--cluster serial uses one CPU; leave out --cpus.")
 
 
+def node_only_hint(cluster: str) -> str:
+    """Ray reaches HOST:6379 only through a node that runs on the same machine."""
+    if not re.fullmatch(_HOST_PORT, cluster):
+        return ""
+    client = f"ray://{cluster.rpartition(':')[0]}:10001"
+    return f"\nThis form of address works on a node of the cluster; from elsewhere, give {client}."
+
+
 def check_jobs(cluster: str) -> None:
     if not re.fullmatch(r"https?://[^\s/]+(/\S*)?", cluster):
         raise UserError(

@@ -13,17 +13,21 @@ import numpy as np
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from swarmstudy.cluster.address import node_only_hint
 from swarmstudy.cluster.driver import Caller, last_line
 from swarmstudy.cluster.shipping import copy_code
 from swarmstudy.errors import UserError
 
 _CLIENT_TRIES = 3
 _PROBE_SECONDS = 60
+# Packages, each with the name that it is imported by.
+_BASIC_NEEDS = {"numpy": "numpy", "threadpoolctl": "threadpoolctl"}
+_RIVAL_NEEDS = {"scikit-learn": "sklearn"}
 
 
 @contextmanager
-def connected(caller: Caller, cpus: int | None, needs: list[str]) -> Iterator[None]:
-    """`needs` are the packages that workers must have."""
+def connected(caller: Caller, cpus: int | None, rivals: bool) -> Iterator[None]:
+    """`rivals` says whether workers will run scikit-learn's models."""
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:
         if caller.cluster == "local":
@@ -39,7 +43,7 @@ def connected(caller: Caller, cpus: int | None, needs: list[str]) -> Iterator[No
             _join(caller.cluster, {"py_modules": copy_code(caller.scratch / "code")}, quiet)
         caller.send("connected")
         if caller.cluster != "local":
-            _check_nodes(caller, needs)
+            _check_nodes(caller, rivals)
         yield
     finally:
         ray.shutdown()
@@ -74,10 +78,7 @@ def refusal(address: str, error: Exception) -> UserError:
         return UserError(
             f"{address} runs {runs}; this machine has {ours}. The versions must match."
         )
-    hint = ""
-    if "//" not in address:
-        hint = " This form works on a node of the cluster; from elsewhere, give ray://HOST:10001."
-    return UserError(f"Cannot connect to {address}: {last_line(error)}{hint}")
+    return UserError(f"Cannot connect to {address}: {last_line(error)}{node_only_hint(address)}")
 
 
 def _join(address: str, runtime_env: dict[str, Any], quiet: dict[str, Any]) -> None:
@@ -94,13 +95,17 @@ def _join(address: str, runtime_env: dict[str, Any], quiet: dict[str, Any]) -> N
             ray.shutdown()
 
 
-def _check_nodes(caller: Caller, needs: list[str]) -> None:
-    def versions(names: list[str]) -> dict[str, str]:  # nested, to travel without our imports
-        from importlib import metadata
+def _check_nodes(caller: Caller, rivals: bool) -> None:
+    def versions(modules: dict[str, str]) -> dict[str, str]:  # nested, to travel without our code
+        import importlib
 
-        return {
-            name: found.version for name in names for found in metadata.distributions(name=name)
-        }
+        found = {}
+        for package, module in modules.items():
+            try:
+                found[package] = importlib.import_module(module).__version__
+            except (ImportError, AttributeError):
+                continue
+        return found
 
     probe = ray.remote(num_cpus=0)(versions)
     probes = {}
@@ -112,11 +117,11 @@ def _check_nodes(caller: Caller, needs: list[str]) -> None:
         )
         if node["Alive"] and (works or relays):
             there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            wanted = needs if works else needs[:2]
+            wanted = _BASIC_NEEDS | (_RIVAL_NEEDS if works and rivals else {})
             probes[probe.options(scheduling_strategy=there).remote(wanted)] = node, wanted
-    for reference in (
-        ray.wait(list(probes), num_returns=len(probes), timeout=_PROBE_SECONDS)[0] if probes else []
-    ):
+    if not probes:
+        return
+    for reference in ray.wait(list(probes), num_returns=len(probes), timeout=_PROBE_SECONDS)[0]:
         node, wanted = probes[reference]
         try:
             found = ray.get(reference)

@@ -14,7 +14,6 @@ from typing import Any
 
 from swarmstudy.cluster.guard import RESULTS_VARIABLE
 from swarmstudy.errors import RunStoppedError, UserError, listing
-from swarmstudy.files import safe_name
 
 _NEEDS = ("numpy", "pandas", "pyarrow", "pydantic", "scipy", "rich", "threadpoolctl", "filelock")
 
@@ -26,9 +25,9 @@ def main() -> int:
         if lacking := [name for name in _NEEDS if importlib.util.find_spec(name) is None]:
             raise UserError(f"packages are missing. There: pip install {' '.join(lacking)}")
     elif order["action"] == "run":
-        return _run(root / safe_name(order["name"]))
+        return _run(root / order["name"])
     elif order["action"] == "pack":
-        _pack(root / safe_name(order["name"]), _log_folder() / order["archive"])
+        _pack(root / order["name"], _log_folder() / order["archive"])
     else:
         (_log_folder() / order["archive"]).unlink(missing_ok=True)
     return 0

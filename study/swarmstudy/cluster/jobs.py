@@ -4,10 +4,8 @@ import json
 import time
 import uuid
 from collections.abc import Iterator
-from typing import Any
 
 from ray.job_submission import JobDetails, JobStatus, JobSubmissionClient
-from ray.util.state import get_log
 
 from swarmstudy.cluster.connect import knock, refusal
 from swarmstudy.cluster.driver import Caller
@@ -58,10 +56,11 @@ def fetch(caller: Caller, name: str) -> Iterator[bytes]:
     client, archive = _client(caller), f"swarmstudy-{uuid.uuid4().hex}.zip"
     node = _errand(client, caller, {"action": "pack", "name": name, "archive": archive})
     try:
-        pieces: Any = get_log(
-            caller.cluster, node_id=node, filename=archive, tail=-1, encoding=None
-        )
-        yield from pieces
+        # The public `get_log` wants the head's port 6379, which a client need not reach.
+        query = {"node_id": node, "filename": archive, "lines": -1}
+        with client._do_request("GET", "/api/v0/logs/file", params=query, stream=True) as reply:
+            reply.raise_for_status()
+            yield from reply.iter_content(1 << 20)
     finally:
         _start(client, caller, {"action": "discard", "archive": archive})
 

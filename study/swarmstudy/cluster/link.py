@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pickle
+import re
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from queue import Empty, Queue
 from typing import IO, Any
 
 from swarmstudy.cluster import guard
+from swarmstudy.cluster.address import node_only_hint
 from swarmstudy.cluster.shipping import PACKAGES
 from swarmstudy.errors import RunStoppedError, UserError
 
@@ -101,9 +103,14 @@ def _listen(
         elif kind == "done":
             return
         else:
-            lines = (scratch / "driver.log").read_text(errors="replace").strip().splitlines()
-            raise failure(cluster, connected, content or (lines or ["its driver ended"])[-1][:300])
+            raise failure(cluster, connected, content or _last_words(scratch / "driver.log"))
     raise failure(cluster, connected, f"no answer for {patience} s")
+
+
+def _last_words(log: Path) -> str:
+    """What a driver that died said last, before any native stack trace."""
+    said = log.read_text(errors="replace").partition("*** StackTrace")[0].strip()
+    return re.sub(r"^\[.*?\] \S+ ", "", said.rpartition("\n")[2])[:300] or "its driver ended"
 
 
 def failure(cluster: str, connected: bool, cause: str) -> Exception:
@@ -114,7 +121,8 @@ def failure(cluster: str, connected: bool, cause: str) -> Exception:
         )
     if cluster == "local":
         return RunStoppedError(f"Ray could not start: {cause}\n--cluster serial runs without Ray.")
-    return UserError(f"Cannot connect to {cluster}: {cause}\nCheck the address, port and token.")
+    hint = node_only_hint(cluster) or "\nCheck the address, port and token."
+    return UserError(f"Cannot connect to {cluster}: {cause}{hint}")
 
 
 def _end(driver: subprocess.Popen[bytes], talker: threading.Thread, messages: Queue[Any]) -> None:

@@ -32,9 +32,8 @@ _CENSUS_SECONDS = 1.0
 
 def run(caller: Caller, work: Work, cpus: int | None) -> Iterator[list[Record]]:
     """Yields finished trials, and an empty list now and then as a sign of life."""
-    needs = ["numpy", "threadpoolctl"]
-    needs += ["scikit-learn"] * any(b.cell.frame.learner != "network" for b in work.batches)
-    with connected(caller, cpus, needs):
+    rivals = any(batch.cell.frame.learner != "network" for batch in work.batches)
+    with connected(caller, cpus, rivals):
         scheduler = _Scheduler(caller, work, cpus)
         try:
             while scheduler.backlog.trials or scheduler.running:
