@@ -24,7 +24,7 @@ def measure(data: Path) -> Iterator[str]:
     one, upper = plain_fitness(network.sizes, rows), np.ones(network.length)
 
     def ours() -> None:
-        judge = Judge(Recipe(), Search(GAPSO()), vehicle, 0)
+        judge = Judge(Recipe(), Search(GAPSO()), vehicle)
         minimise(GAPSO(), judge, judge.genome.space(), np.random.default_rng(0))
 
     def swarms(fitness: object) -> None:

@@ -16,7 +16,7 @@ from swarmbp.rows import Rows
 Measure = Literal["error+mse", "mse", "sse", "cross-entropy", "f1"]
 
 MSE_SHARE = 0.1
-_BLOCK_FLOATS = 160_000
+_BLOCK_FLOATS = 200_000
 _LEAST_PROBABILITY = 1e-30
 
 
@@ -96,9 +96,17 @@ class _Block:
         self.hidden = [(h[:-1], h[:-1].swapaxes(0, 1), h.swapaxes(0, 1)) for h in hidden]
         self.logits = np.empty((network.sizes[-1], members, rows), np.float32)
         self.logits_by_member = self.logits.swapaxes(0, 1)
-        self.cells = np.arange(members * rows).reshape(members, rows)
-        self.true_cells = np.empty_like(self.cells)
         self.planes = tuple(np.empty((3, members, rows), np.float32))
+        self._cells = np.arange(members * rows).reshape(members, rows)
+        self._true_cells = np.empty_like(self._cells)
+        self._labels: Integers | None = None
+
+    def true_cells(self, labels: Integers) -> Integers:
+        """Where in the flat logits each member's true class of each row lies."""
+        if labels is not self._labels:
+            self._labels = labels
+            np.add(self._cells, labels * self._cells.size, out=self._true_cells)
+        return self._true_cells
 
     def forward(self, layers: list[Floats], signal: Floats) -> None:
         for layer, (units, by_member, with_ones) in zip(layers, self.hidden, strict=False):
@@ -115,8 +123,7 @@ def _tally_softmax(block: _Block, labels: Integers, measure: Measure, tallies: F
     """
     logits, (true, total, squares) = block.logits, block.planes
     logits -= np.maximum.reduce(logits, 0, out=total)
-    np.add(block.cells, labels * true.size, out=block.true_cells)
-    logits.take(block.true_cells, out=true, mode="wrap")
+    logits.take(block.true_cells(labels), out=true, mode="wrap")
     if measure == "error+mse":
         # A row of NaN has no zero, and could hide another member's tie from the count.
         untied = np.count_nonzero(logits == 0) == true.size and np.isfinite(total).all()

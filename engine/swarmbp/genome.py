@@ -10,9 +10,10 @@ from swarmbp.recipe import Recipe, Search
 from swarmbp.rows import Rows
 from swarmbp.search.base import Space
 
-# A gene in [-1, 1] multiplies the recipe's value by this factor to the power of the gene.
-DECAY_REACH = 8.0
-RAMP_REACH = 4.0
+# As its gene goes from -1 to 1, the recipe's value is multiplied by from one factor to the other.
+# Decay only rises: the narrow stand-ins that are scored overfit less than the final networks.
+DECAY_FACTORS = (1.0, 32.0)
+RAMP_FACTORS = (0.25, 4.0)
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,6 @@ class Genome:
             upper[self.parts["weights"]] = np.repeat(bounds, lengths)
         return Space(-upper, upper, self.search.population, self.search.generations)
 
-    def shifts(self, genome: Floats) -> list[float]:
-        """The decay gene and the ramp gene, each within ±1, and 0 where it is not searched."""
-        parts = (self.parts.get(name) for name in ("decay", "ramps"))
-        return [float(genome[part][0].clip(-1, 1)) if part else 0.0 for part in parts]
-
     def decode(self, genome: Floats, width: float = 1.0) -> Candidate:
         """`width` narrows the hidden layers, for a cheaper stand-in."""
         genes = {name: genome[part] for name, part in self.parts.items()}
@@ -65,11 +61,10 @@ class Genome:
         inputs, *_, outputs = self.widest.sizes
         sizes = (inputs, *(max(1, round(units * width)) for units in hidden.tolist()), outputs)
         network = Network(sizes, self.widest.activation, self.widest.output)
-        decay, ramps = self.shifts(genome)
         return Candidate(
             network,
-            self.recipe.train.decay * DECAY_REACH**decay,
-            self.recipe.ramp_scale * RAMP_REACH**ramps,
+            self.recipe.train.decay * _factor(genes.get("decay"), *DECAY_FACTORS),
+            self.recipe.ramp_scale * _factor(genes.get("ramps"), *RAMP_FACTORS),
             self._cut(genes["weights"], network) if "weights" in genes else None,
         )
 
@@ -81,3 +76,8 @@ class Genome:
             layer[:-1] = wide[: len(layer) - 1, : layer.shape[1]]
             layer[-1] = wide[-1, : layer.shape[1]]
         return weights
+
+
+def _factor(gene: Floats | None, low: float, high: float) -> float:
+    """Evenly on a log scale; 1 for a setting that is not searched."""
+    return 1.0 if gene is None else float(low * (high / low) ** ((gene[0].clip(-1, 1) + 1.0) / 2))

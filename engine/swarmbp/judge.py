@@ -17,17 +17,17 @@ from swarmbp.training.loop import DivergedError
 class Judge:
     """Callable: genomes (members, genes) -> scores (members,), each a function of its own genome.
 
-    Candidates that are trained first all draw the same random numbers, so that their scores
-    differ by their genes and not by luck.
+    Candidates that are trained first all draw the same random numbers, in every trial, so that
+    their scores differ by their genes and not by luck.
     """
 
-    def __init__(self, recipe: Recipe, search: Search, problem: Problem, seed: int) -> None:
-        self.recipe, self.search, self.seed, self.ramps = recipe, search, seed, problem.ramps
+    def __init__(self, recipe: Recipe, search: Search, problem: Problem) -> None:
+        self.recipe, self.search, self.ramps = recipe, search, problem.ramps
         self.genome = Genome(recipe, search, problem.known)
         self.measure: Measure = search.fitness
         if problem.known.labels is None and search.fitness != "sse":
             self.measure = "mse"
-        self.exams = _exams(search, problem, np.random.default_rng(seed))
+        self.exams = _exams(search, problem, np.random.default_rng(0))
 
     def __call__(self, genomes: Floats) -> Floats:
         if self.search.epochs or self.ramps or self.search.genes != ("weights",):
@@ -46,7 +46,7 @@ class Judge:
         candidate = self.genome.decode(genome, self.search.width)
         tallies = []
         for number, (lesson, exam) in enumerate(self.exams):
-            rng = np.random.default_rng([self.seed, number])
+            rng = np.random.default_rng([1, number])
             try:
                 weights, _ = learn(
                     self.recipe, candidate, lesson, self.ramps, self.search.epochs, rng
@@ -56,9 +56,7 @@ class Judge:
             fitness = Fitness(candidate.network, exam, self.measure)
             tallies.append(fitness.tallies(weights[None]))
         rows = sum(len(exam) for _, exam in self.exams)
-        score = float(fitness.scores(np.sum(tallies, axis=0), rows)[0])
-        # Small data scores noisily, so a setting must earn its distance from the recipe's own.
-        return score * (1 + self.search.caution * sum(s**2 for s in self.genome.shifts(genome)))
+        return float(fitness.scores(np.sum(tallies, axis=0), rows)[0])
 
 
 def _exams(search: Search, problem: Problem, rng: np.random.Generator) -> list[tuple[Rows, Rows]]:

@@ -57,7 +57,7 @@ def _candidates(
     rng = np.random.default_rng(seed)
     # Members that shared searched weights would be copies, so each then gets its own search.
     runs, keep = (recipe.committee, 1) if "weights" in search.genes else (1, search.keep)
-    judge = Judge(recipe, search, problem, int(rng.integers(2**63)))
+    judge = Judge(recipe, search, problem)
     space = judge.genome.space()
     with panel(judge) as evaluate:
         searches = [

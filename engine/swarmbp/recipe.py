@@ -31,7 +31,6 @@ class Search:
     max_rows: int | None = setting(None, ge=20)
     epochs: int = setting(0, ge=0, le=100_000)
     width: float = setting(1.0, gt=0, le=1)
-    caution: float = setting(0.0, ge=0, le=1000)
     keep: int = setting(1, ge=1, le=1000)
 
 

@@ -128,7 +128,6 @@ def _idle(values: Settings) -> dict[str, str]:
     mark(not values.get("search.bounded", True), "search.bounded is false", "search.bound")
     mark(values["search.rows"] != "folds", "search.rows is not 'folds'", "search.folds")
     mark(not rehearses, "search.epochs is 0, so all folds are scored as one", "search.folds")
-    mark(not {"decay", "ramps"} & set(genes), "no gene is decay or ramps", "search.caution")
     mark(values["committee"] == 1, "the committee has one member", "search.keep")
     mark(not values["ramps"], "ramps is 0", "ramp_scale")
     mark(squared and values["train.loss"] != "mse", "it trains on squared error", "train.loss")

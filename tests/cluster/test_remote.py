@@ -84,7 +84,8 @@ class TestCluster:
         running = attach(hosts, private, "joined")
         said = ""
         while "no CPUs; waiting" not in said:
-            assert (line := running.stdout.readline()), said
+            line = running.stdout.readline()
+            assert line, said
             said += line
         for name in "w1", "w2":
             hosts.start(name)

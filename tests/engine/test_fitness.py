@@ -120,9 +120,7 @@ def test_a_score_does_not_depend_on_its_neighbours(sizes, rows, cut, measure, ou
 def test_the_judge_scores_the_rows_named_also_after_pickling(rows, part):
     network = Network((5, 12, 8, 3))
     features, labels, population = case(network, 50, 4)
-    judge = Judge(
-        Recipe(), Search(GAPSO(), rows=rows), Problem(Rows.of(features, labels, 3), 30), 0
-    )
+    judge = Judge(Recipe(), Search(GAPSO(), rows=rows), Problem(Rows.of(features, labels, 3), 30))
     expected = [
         plain_fitness(network, w, features[part], labels[part], "error+mse") for w in population
     ]
@@ -136,7 +134,7 @@ def test_folds_cover_every_row_once_and_keep_groups_whole():
     groups = np.repeat(np.arange(7), [3, 9, 4, 8, 2, 10, 4])
     known = Rows.of(np.c_[np.arange(40), groups], groups % 2, 2)
     search = Search(GAPSO(), rows="folds", folds=3, epochs=2)
-    exams = Judge(Recipe(), search, Problem(known, 30, groups), 0).exams
+    exams = Judge(Recipe(), search, Problem(known, 30, groups)).exams
     assert sorted(np.concatenate([exam.inputs[0] for _, exam in exams])) == list(range(40))
     assert len(exams) == 3
     for lesson, exam in exams:

@@ -103,11 +103,11 @@ def test_validation_stopping_keeps_validation_rows_out_of_training():
 
 def test_the_decay_gene_follows_the_noise():
     """Random labels call for strong decay, and a clean but intricate rule for little."""
-    x = np.random.default_rng(1).normal(size=(300, 2))
+    x = np.random.default_rng(1).normal(size=(300, 8))
     chosen = [
         fitted(
             "gapso-plus", Problem(Rows.of(x, y, 2), 250), committee=2, search__fitness="mse"
         ).best.decay
-        for y in (np.arange(300) % 2, (np.sin(3 * x[:, 0]) > x[:, 1]).astype(int))
+        for y in (np.arange(300) % 2, (x[:, 0] * x[:, 1] > 0).astype(int))
     ]
     assert chosen[0] > 3 * chosen[1]
