@@ -6,22 +6,8 @@ from pathlib import Path
 from scipy import stats
 
 import swarmstudy
+from swarmstudy.presets import PRESETS
 
-_PRESETS = (
-    "bp1",
-    "bp2",
-    "gapso",
-    "gapso-bp",
-    "pso-bp",
-    "ga-bp",
-    "de-bp",
-    "random-bp",
-    "gapso-plus",
-    "bp-plus",
-    "svm",
-    "forest",
-    "sklearn-mlp",
-)
 _ABLATIONS = [
     {"use": "gapso-bp", "name": "gapso-bp, bound 3", "search": {"bound": 3}},
     {"use": "gapso-plus", "name": "plus, no search", "search": {"algorithm": "none"}},
@@ -40,7 +26,7 @@ def measure(data: Path) -> Iterator[str]:
     sets = [{"path": str(path)} for path in sorted(data.glob("suite/*.csv"))] + [
         {"builtin": "digits"}
     ]
-    summary = _summary("suite", sets, [{"use": preset} for preset in _PRESETS] + _ABLATIONS)
+    summary = _summary("suite", sets, [{"use": preset} for preset in PRESETS] + _ABLATIONS)
     summary[["mean", "seed_std"]] *= 100
     yield (
         summary.groupby("method", sort=False)[["mean", "seed_std", "seconds"]]
@@ -57,7 +43,8 @@ def measure(data: Path) -> Iterator[str]:
     for method, control in _CONTRASTS:
         gains = by_set[method] - by_set[control]
         low, high = stats.ttest_1samp(gains, 0).confidence_interval()
-        yield f"{method} − {control}: {gains.mean():+.2f} [{low:+.2f}, {high:+.2f}], ahead on {(gains > 0).sum()}"
+        interval = f"{gains.mean():+.2f} [{low:+.2f}, {high:+.2f}]"
+        yield f"{method} − {control}: {interval}, ahead on {(gains > 0).sum()} sets"
 
     rare = [
         {"use": "bp2", "grid": {"train.class_weights": ["none", "balanced"]}},

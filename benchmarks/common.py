@@ -3,6 +3,7 @@
 import contextlib
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from typing import Any
 import psutil
 import tomli_w
 
+import swarmstudy
 from swarmbp.recipe import Problem
 from swarmstudy.data.assemble import read_dataset
 from swarmstudy.data.options import DataOptions
@@ -74,3 +76,17 @@ def run_command(study: dict[str, Any], out: str, *options: str) -> Cost:
     if process.returncode:
         raise RuntimeError(f"the study ended with status {process.returncode}")
     return Cost(time.perf_counter() - started, peak / 1e6, sum(cpu.values()))
+
+
+def run_twice_at_once(study: dict[str, Any]) -> float:
+    """A trial's seconds while a second process does the same: what two CPUs are worth here."""
+    Path("study.toml").write_text(tomli_w.dumps(study))
+    command = [sys.executable, "-m", "swarmstudy", "run", "study.toml", "--cluster", "serial"]
+    folders = [tempfile.mkdtemp(dir=".") for _ in range(2)]
+    runs = [
+        subprocess.Popen([*command, "--no-report", "--out", out], stdout=subprocess.DEVNULL)
+        for out in folders
+    ]
+    if any([run.wait() for run in runs]):  # noqa: C419 (both must end)
+        raise RuntimeError("a study failed")
+    return max(swarmstudy.load(out).trials["seconds"].mean() for out in folders)

@@ -5,10 +5,13 @@ from pathlib import Path
 from statistics import median
 
 import swarmstudy
+from benchmarks.common import run_twice_at_once
+
+_ROUNDS = 7
 
 
 def measure(data: Path) -> Iterator[str]:
-    for hidden in [128, 64], [32, 16], [12, 8]:
+    for hidden in [128, 64], [12, 8]:
         study = {
             "splits": 1,
             "seeds": 1,
@@ -16,8 +19,8 @@ def measure(data: Path) -> Iterator[str]:
             "methods": [{"use": "gapso", "hidden": hidden}],
         }
         seconds: dict[object, list[float]] = {1: [], 2: [], "auto": []}
-        curves = set()
-        for repeat in range(3):
+        curves, crowded = set(), []
+        for repeat in range(_ROUNDS):
             for fanout, times in seconds.items():
                 out = f"out{hidden[0]}-{fanout}-{repeat}"
                 results = swarmstudy.run(
@@ -25,8 +28,10 @@ def measure(data: Path) -> Iterator[str]:
                 )
                 times.append(results.trials["seconds"][0])
                 curves.add(tuple(results.curves["mean_fitness"]))
+            crowded.append(run_twice_at_once(study))
         one, two, auto = map(median, seconds.values())
         yield (
             f"letter, {hidden}: {one:.2f} s alone, {two:.2f} s on 2 ({one / two:.2f}×),"
-            f" {auto:.2f} s on auto ({one / auto:.2f}×); identical: {len(curves) == 1}"
+            f" {auto:.2f} s on auto ({one / auto:.2f}×); identical: {len(curves) == 1};"
+            f" two unrelated processes gain {2 * one / median(crowded):.2f}×"
         )

@@ -22,7 +22,8 @@ def measure(data: Path) -> Iterator[str]:
             found = next((g for g in gains if _detected(rows, g, disagreement) >= 0.8), np.nan)
             yield (
                 f"{rows} rows, disagreeing on {disagreement:.0%}: equal methods differ in"
-                f" {_detected(rows, 0, disagreement):.1%}; {100 * found:.1f} points are found 4 times in 5"
+                f" {_detected(rows, 0, disagreement):.1%};"
+                f" {100 * found:.1f} points are found 4 times in 5"
             )
 
 

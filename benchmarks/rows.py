@@ -18,12 +18,14 @@ def measure(data: Path) -> Iterator[str]:
         pyarrow.csv.write_csv(
             pa.table({f"x{n}": x for n, x in enumerate(features)} | {"class": labels}), "big.csv"
         )
-        study = {
-            "splits": 1,
-            "seeds": 1,
-            "data": [{"path": "big.csv"}],
-            "methods": [{"use": "gapso-bp"}],
-        }
-        cost = run_command(study, f"out{rows}", "--cluster", "serial")
-        trial = swarmstudy.load(f"out{rows}").trials["seconds"][0]
-        yield f"gapso-bp, {rows:,} rows: trial {trial:.1f} s, all {cost.seconds:.1f} s, {cost.megabytes:.0f} MB"
+        for preset in "gapso-bp", "gapso-plus":
+            study = {"data": [{"path": "big.csv"}], "methods": [{"use": preset}]}
+            out = f"{preset}{rows}"
+            if preset == "gapso-plus":  # its memory does not depend on these, and its time does
+                study["methods"][0] |= {"committee": 2, "train": {"epochs": 5}}
+            cost = run_command(study | {"splits": 1, "seeds": 1}, out, "--cluster", "serial")
+            trial = swarmstudy.load(out).trials["seconds"][0]
+            yield (
+                f"{preset}, {rows:,} rows: trial {trial:.1f} s,"
+                f" all {cost.seconds:.1f} s, {cost.megabytes:.0f} MB"
+            )

@@ -16,7 +16,7 @@ from swarmstudy.data.splits import make_split
 from swarmstudy.trial import Cell, Prepared, Record, prepare, run_trial, trial_seed
 
 # A batch returns after this long, handing back what it has not begun. No cost needs guessing.
-BATCH_SECONDS = 0.5
+_BATCH_SECONDS = 0.5
 _MOST_TRIALS = 2000
 _CACHE_BYTES = 128 << 20
 
@@ -81,10 +81,11 @@ class Bench:
         data: Dataset,
         panel: Panel = nullcontext,
         workers_used: Callable[[], int] = lambda: 1,
+        seconds: float = _BATCH_SECONDS,
     ) -> list[Record]:
         """Records of the batch's first trials, one at least."""
         cell, records = batch.cell, []
-        deadline = time.monotonic() + BATCH_SECONDS
+        deadline = time.monotonic() + seconds
         for number, (split, seed) in enumerate(batch.trials.tolist()):
             try:
                 prepared = self._prepare(cell, data, split)

@@ -1,12 +1,11 @@
 """Spread each generation's population over workers: the counterpart of `parfor`.
 
-The trial scores one share itself and gives the others to tasks. Tasks, unlike actors, hold a CPU
-only while they work and are retried elsewhere when a node is lost, so nothing can deadlock. A
-worker keeps the judge, with its rows, between generations: only genomes and scores travel.
+The trial scores one share itself and gives the others to helpers: actors that keep the judge, with
+its rows, so that only genomes and scores travel. They live for one batch. A helper gets work only
+once it has started, and the trial takes over from one that is lost, so nothing can deadlock.
 """
 
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from statistics import median
@@ -20,82 +19,115 @@ from swarmbp.base import Floats
 from swarmbp.judge import Judge
 from swarmbp.search.loop import Evaluate
 
-# A share must take longer than this, a few round trips, to be worth a worker.
-_LEAST_SHARE_SECONDS = 0.004
+# A share must take longer than this, a few round trips, to be worth a helper.
+_LEAST_SHARE_SECONDS = 0.015
 _TIMED_GENERATIONS = 5
-_KEPT_JUDGES = 4
-_judges: dict[str, Judge] = {}
-_PROCESS = uuid.uuid4().hex
+_START_SECONDS = 30
+
+
+class _Helper:
+    def start(self) -> None:
+        threadpool_limits(1)
+
+    def adopt(self, judge: Judge) -> None:
+        self.judge = judge
+
+    def score(self, genomes: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.judge(genomes)
+
+
+_HELPER: Any = ray.remote(num_cpus=1)(_Helper)
 
 
 class FanOut:
+    """A context manager. Unless `forced`, helpers are started and used only where they pay."""
+
     def __init__(self, workers: int, forced: bool) -> None:
-        self.workers, self.forced, self._most_used = workers, forced, 1
+        self.workers, self.forced, self.most_used = workers, forced, 1
+        self.ready: list[Any] = []
+        self._starting: dict[Any, Any] = {}
+
+    def __enter__(self) -> "FanOut":
+        if self.forced:  # before any trial's clock starts
+            self.hire(self.workers - 1, _START_SECONDS)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for helper in *self.ready, *self._starting.values():
+            ray.kill(helper)
+
+    def hire(self, count: int, patience: float = 0) -> list[Any]:
+        """Start helpers until there are `count`, and return those that are ready."""
+        while len(self.ready) + len(self._starting) < count:
+            helper = _HELPER.remote()
+            self._starting[helper.start.remote()] = helper
+        if calls := list(self._starting):
+            for call in ray.wait(calls, num_returns=len(calls), timeout=patience)[0]:
+                self.ready.append(self._starting.pop(call))
+        return self.ready[:count]
 
     def take_count(self) -> int:
         """The most processes that shared one generation since this was last asked."""
-        count, self._most_used = self._most_used, 1
+        count, self.most_used = self.most_used, 1
         return count
 
     @contextmanager
     def panel(self, judge: Judge) -> Iterator[Evaluate]:
-        crew = _Crew(judge, self.workers)
+        crew = _Crew(self, judge)
         yield crew.shared if self.forced else crew.shared_if_faster
-        self._most_used = max(self._most_used, crew.most_used)
 
 
 class _Crew:
-    def __init__(self, judge: Judge, size: int) -> None:
-        self.judge, self.size, self.most_used = judge, size, 1
-        self._stored: list[Any] = []
-        self._warming: list[Any] | None = None
+    """One search's use of the helpers."""
+
+    def __init__(self, fan: FanOut, judge: Judge) -> None:
+        self.fan, self.judge, self.size = fan, judge, fan.workers
+        self._briefed: list[Any] = []
+        self._lead = 0
         self._alone: list[float] = []
         self._together: list[float] = []
 
     def shared(self, genomes: Floats) -> Floats:
-        own, *others = np.array_split(genomes, min(self.size, len(genomes)))
-        tasks = [self._send(share) for share in others]
-        scores, processes = [self.judge(own)], {_PROCESS}
-        for task, share in zip(tasks, others, strict=True):
+        helpers = self.fan.hire(self.size - 1)[: len(genomes) - 1]
+        if not helpers:
+            return self.judge(genomes)
+        even = -(-len(genomes) // (len(helpers) + 1))
+        own = min(even + self._lead, len(genomes) - len(helpers))
+        shares = list(zip(helpers, np.array_split(genomes[own:], len(helpers)), strict=True))
+        calls = [self._send(helper, share) for helper, share in shares]
+        started = time.perf_counter()
+        scores = [self.judge(genomes[:own])]
+        finished = time.perf_counter()
+        for call, (helper, share) in zip(calls, shares, strict=True):
             try:
-                process, answer = ray.get(task)
+                scores.append(ray.get(call))
             except ray.exceptions.RayError:
-                process, answer = _PROCESS, self.judge(share)
-            scores.append(answer)
-            processes.add(process)
-        self.most_used = max(self.most_used, len(processes))
+                scores.append(self.judge(share))
+                self.fan.ready.remove(helper)
+                helpers.remove(helper)
+                ray.kill(helper)
+                self.size -= 1
+        self.fan.most_used = max(self.fan.most_used, 1 + len(helpers))
+        # Helpers start a round trip late, so the trial keeps as many more as fill its wait.
+        waited = (time.perf_counter() - finished) / (finished - started) * own
+        self._lead = min(even // 2, max(0, self._lead + (waited > 2) - (waited < 0.5)))
         return np.concatenate(scores)
 
     def shared_if_faster(self, genomes: Floats) -> Floats:
-        """Work alone until helpers are warm, and again for good if they turn out not to help."""
-        if self._warming:
-            self._warming = ray.wait(self._warming, num_returns=len(self._warming), timeout=0)[1]
-        if len(self._together) == _TIMED_GENERATIONS and median(self._together) > min(self._alone):
+        """Work alone until helpers are ready, and again for good if they turn out not to help."""
+        alone, together = self._alone, self._together
+        if len(together) >= _TIMED_GENERATIONS and median(together) > median(alone):
             self.size = 1
-        together = self._warming == [] and self.size > 1
+        helped = bool(alone and self.fan.hire(self.size - 1))
         started = time.perf_counter()
-        scores = self.shared(genomes) if together else self.judge(genomes)
-        (self._together if together else self._alone).append(time.perf_counter() - started)
-        if self._warming is None:
-            self.size = max(1, min(self.size, int(self._alone[0] / _LEAST_SHARE_SECONDS)))
-            self._warming = [self._send(genomes[:1]) for _ in range(self.size - 1)]
+        scores = self.shared(genomes) if helped else self.judge(genomes)
+        (together if helped else alone).append(time.perf_counter() - started)
+        self.size = max(1, min(self.size, int(min(alone) / _LEAST_SHARE_SECONDS)))
         return scores
 
-    def _send(self, genomes: Floats) -> Any:
-        # Inside a list, the reference reaches the task unresolved.
-        self._stored = self._stored or [ray.put(self.judge)]
-        return _score_share.remote(self._stored, genomes)
-
-
-def _score(stored: list[Any], genomes: Floats) -> tuple[str, Floats]:
-    key = stored[0].hex()
-    if key not in _judges:
-        threadpool_limits(1)
-        if len(_judges) == _KEPT_JUDGES:
-            del _judges[next(iter(_judges))]
-        _judges[key] = ray.get(stored[0])
-    with np.errstate(all="ignore"):
-        return _PROCESS, _judges[key](genomes)
-
-
-_score_share = ray.remote(num_cpus=1, max_retries=1)(_score)
+    def _send(self, helper: Any, genomes: Floats) -> Any:
+        if helper not in self._briefed:
+            self._briefed.append(helper)
+            helper.adopt.remote(self.judge)
+        return helper.score.remote(genomes)

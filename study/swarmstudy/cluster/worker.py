@@ -11,6 +11,9 @@ from swarmstudy.cluster.shipping import code_digest
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.trial import Record
 
+# Long enough to repay the start of the batch's helpers.
+_FANNED_BATCH_SECONDS = 3.0
+
 
 def run_batch(batch: Batch, data: Dataset, workers: int, forced: bool, code: str) -> list[Record]:
     """`workers` may share each population; unless `forced`, only where that pays."""
@@ -18,8 +21,8 @@ def run_batch(batch: Batch, data: Dataset, workers: int, forced: bool, code: str
         raise RuntimeError("the worker imported another copy of swarmstudy than the one sent")
     if workers == 1:
         return _bench().run(batch, data)
-    fan = FanOut(workers, forced)
-    return _bench().run(batch, data, fan.panel, fan.take_count)
+    with FanOut(workers, forced) as fan:
+        return _bench().run(batch, data, fan.panel, fan.take_count, _FANNED_BATCH_SECONDS)
 
 
 @cache
