@@ -58,11 +58,12 @@ def test_auto_fans_a_lone_costly_trial_out(here):
 
 
 def test_a_trial_that_kills_its_worker_fails_alone(here):
-    content = study(splits=1, seeds=8, methods=[troubled(here, die_below=0.2)])
+    # The searches' first draws are 0.88, 0.31, 0.44, 0.39, 0.25, 0.71, 0.54 and 0.73.
+    content = study(splits=1, seeds=8, methods=[troubled(here, die_below=0.3)])
     trials = run(content, "out", cluster="local", cpus=2).trials
     failed = trials[trials["status"] == "failed"]
     assert len(trials) == 8
-    assert 1 <= len(failed) <= 2
+    assert failed["seed"].tolist() == [4]
     assert failed["error"].str.contains("worker was lost 3 times").all()
 
 

@@ -68,7 +68,11 @@ def test_formulas_stay_text_in_spreadsheets(cli, model):
         assert cli("predict", model, "new.csv", "--out", f"p.{suffix}")[0] == 0
     with zipfile.ZipFile("p.xlsx") as book:
         assert b"<f" not in book.read("xl/worksheets/sheet1.xml")
-    rows = CalamineWorkbook.from_path("p.xlsx").get_sheet_by_index(0).to_python()
+    rows = (
+        CalamineWorkbook.from_path("p.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     assert rows[1][:7] == [*TABLE.iloc[0], "{=A1}", "=1+1"]
     text = pd.read_csv("p.csv")
     assert set(text["prediction"]) == {"'=1+1", "正常", "007"}

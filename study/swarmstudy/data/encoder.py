@@ -64,7 +64,7 @@ class Encoder:
     def decode(self, outputs: Floats) -> np.ndarray:
         """Outputs (rows, outputs) -> class numbers (rows,), or targets in the user's units."""
         if len(self.classes):
-            return self.classes.take(outputs.argmax(1))
+            return np.asarray(self.classes[outputs.argmax(1)])
         return np.asarray(outputs * self.target_scale + self.target_center)
 
     @cached_property
