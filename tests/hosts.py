@@ -57,19 +57,7 @@ class Hosts:
             (self.folder / name).mkdir()
             space = self.prefix + name
             ip("netns", "add", space)
-            ip(
-                "-n",
-                switch,
-                "link",
-                "add",
-                f"to-{name}",
-                "type",
-                "veth",
-                "peer",
-                "eth0",
-                "netns",
-                space,
-            )
+            ip(*f"-n {switch} link add to-{name} type veth peer eth0 netns {space}".split())
             ip("-n", switch, "link", "set", f"to-{name}", "master", "bridge0", "up")
             ip("-n", space, "address", "add", f"{address}/24", "dev", "eth0")
             for device in "lo", "eth0":
@@ -83,7 +71,7 @@ class Hosts:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def start(self, name):
-        service = COMPOSE["services"]["head" if name == "head" else "worker"]
+        service = _service(name)
         command = shlex.split(re.sub(r"\$\{\w+:-(\w+)\}", r"\1", service["command"]))
         assert set(service["environment"]) == {"RAY_AUTH_TOKEN", "SWARMSTUDY_RESULTS"}
         home = self.folder / name
@@ -96,9 +84,7 @@ class Hosts:
             )
 
     def wait_until_healthy(self, name):
-        check = COMPOSE["services"]["head" if name == "head" else "worker"]["healthcheck"]["test"][
-            1:
-        ]
+        _, *check = _service(name)["healthcheck"]["test"]
 
         def healthy():
             assert self.nodes[name].poll() is None, (self.folder / name / "log").read_text()
@@ -151,20 +137,8 @@ class Hosts:
         own = f"mount --bind {self.folder / name} {self.disk}"
         mounts = f"mount --bind {self.folder}/hosts /etc/hosts && {own}"
         script = f'hostname {name} && {mounts} && {setup} exec "$@"'
-        return [
-            "ip",
-            "netns",
-            "exec",
-            self.prefix + name,
-            "unshare",
-            "--mount",
-            "--uts",
-            *isolation,
-            "sh",
-            "-c",
-            script,
-            "sh",
-        ]
+        unshare = ["unshare", "--mount", "--uts", *isolation]
+        return ["ip", "netns", "exec", self.prefix + name, *unshare, "sh", "-c", script, "sh"]
 
     def _environment(self):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -183,6 +157,10 @@ def finish(process, expect=0):
     assert process.returncode == expect
     assert "Traceback" not in output
     return output
+
+
+def _service(name):
+    return COMPOSE["services"]["head" if name == "head" else "worker"]
 
 
 def _title(process):

@@ -9,18 +9,20 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from swarmstudy import limits
 from swarmstudy.data.options import DataOptions
+from swarmstudy.data.splits import Design
 from swarmstudy.errors import UserError, unknown
 
 Count = Annotated[int, Field(ge=1, le=limits.TRIALS)]
+Metric = Literal["accuracy", "f1", "precision", "recall", "rmse", "mae", "mape", "r2"]
 
 
 class SplitTable(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     kind: Literal["random", "kfold", "group", "ordered"] = "random"
-    test: float = Field(default=0.15, gt=0, lt=1)
-    validation: float = Field(default=0.15, ge=0, lt=1)
-    folds: int = Field(default=5, ge=2, le=1000)
+    test: float = Field(default=Design.test, gt=0, lt=1)
+    validation: float = Field(default=Design.validation, ge=0, lt=1)
+    folds: int = Field(default=Design.folds, ge=2, le=1000)
     repeats: Count = 2
 
 
@@ -42,9 +44,7 @@ class Study(BaseModel):
     splits: Count = 10
     seeds: Count = 3
     fanout: Literal["auto"] | Annotated[int, Field(ge=1, le=1000)] = "auto"
-    metric: Literal["accuracy", "f1", "precision", "recall", "rmse", "mae", "mape", "r2"] | None = (
-        None
-    )
+    metric: Metric | None = None
     baseline: str | None = None
     split: SplitTable = SplitTable()
     data: list[DataOptions] = Field(min_length=1)

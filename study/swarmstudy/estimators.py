@@ -62,9 +62,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return features, truth
 
     def _coded(self, X: Any) -> Any:
-        if not (self.categories_ and isinstance(X, pd.DataFrame)) or X.shape[1] <= max(
-            self.categories_
-        ):
+        if not isinstance(X, pd.DataFrame) or not self.categories_:
+            return X
+        if X.shape[1] <= max(self.categories_):  # scikit-learn's own check will name the fault
             return X
         coded = X.copy()
         for at, categories in self.categories_.items():

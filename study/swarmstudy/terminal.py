@@ -11,13 +11,12 @@ from rich.console import Console
 from rich.table import Table
 
 from swarmstudy.plan import Plan
-from swarmstudy.report.tabulate import summary_table
-from swarmstudy.report.verdict import rank_verdict, verdicts
+from swarmstudy.report.tabulate import MOST_ROWS, summary_table
+from swarmstudy.report.verdict import rank_verdict, tally, verdicts
 from swarmstudy.report.words import Words
 from swarmstudy.results import Results
 
 _LINE_SECONDS = 5.0
-_MOST_ROWS = 40
 _MOST_REASONS = 3
 
 
@@ -56,7 +55,7 @@ class Terminal:
             for v in manifest.variants
         ]
         self._table(
-            pd.DataFrame(rows, columns=["method", "variant", "trials"]).head(5 * _MOST_ROWS), 2
+            pd.DataFrame(rows, columns=["method", "variant", "trials"]).head(5 * MOST_ROWS), 2
         )
         self.say(
             f"{len(manifest.datasets)} datasets × {len(rows):,} methods and grid points"
@@ -65,20 +64,17 @@ class Terminal:
         )
 
     def show_results(self, results: Results, language: str = "en") -> None:
-        words, counts = Words(language), results.counts
+        words = Words(language)
         for dataset in results.manifest.datasets:
             self.say(f"\n{dataset.name}")
-            self._table(*summary_table(results, dataset.name, words, _MOST_ROWS, brief=True))
-            if len(results.manifest.variants) > _MOST_ROWS:
+            self._table(*summary_table(results, dataset.name, words, MOST_ROWS, brief=True))
+            if len(results.manifest.variants) > MOST_ROWS:
                 self.say(words("truncated", count=len(results.manifest.variants)))
             for sentence in verdicts(results, dataset.name, words):
                 self.say(sentence)
         for sentence in rank_verdict(results, words):
             self.say(f"\n{sentence}")
-        self.say(
-            "\n"
-            + words("counts", **counts, missing=counts["total"] - counts["done"] - counts["failed"])
-        )
+        self.say(f"\n{tally(results, words)}")
         for reason, count in results.trials["error"].value_counts().head(_MOST_REASONS).items():
             self.say(f"  {count} × {reason}")
         report = results.folder / "report.html"

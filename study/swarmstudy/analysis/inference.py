@@ -110,12 +110,7 @@ def friedman(scores: Floats) -> Friedman:
 
     sets, methods = scores.shape
     ranks = stats.rankdata(-scores.round(12), axis=1).mean(0)
-    chi2 = (
-        12
-        * sets
-        / (methods * (methods + 1))
-        * ((ranks**2).sum() - methods * (methods + 1) ** 2 / 4)
-    )
+    chi2 = 12 * sets / (methods * (methods + 1)) * ((ranks - (methods + 1) / 2) ** 2).sum()
     room = sets * (methods - 1) - chi2
     f = (sets - 1) * chi2 / room if room > 1e-9 else np.inf
     p_value = stats.f.sf(f, methods - 1, (methods - 1) * (sets - 1))

@@ -49,11 +49,12 @@ def find_table(
                 f"{file}, row {short[0] + 1}: {lengths[short[0]]} cells, where the table has"
                 f" {needed}. Mark a missing cell with ? or NA."
             )
-    notes = [f"{file}: skipped as titles or notes: row {listing((r + 1 for r in skipped), 8)}"]
-    beside = [i + 1 for i in range(len(grid)) if i not in kept and filled[rows, i].any()]
-    notes = notes * bool(skipped) + [f"{file}: skipped as notes: column {listing(beside)}"] * bool(
-        beside
-    )
+    notes = []
+    if skipped:
+        lines = listing((row + 1 for row in skipped), 8)
+        notes.append(f"{file}: skipped as titles or notes: row {lines}")
+    if beside := [i + 1 for i in range(len(grid)) if i not in kept and filled[rows, i].any()]:
+        notes.append(f"{file}: skipped as notes: column {listing(beside)}")
     return Table(
         [grid[index].iloc[rows].reset_index(drop=True) for index in kept],
         None if header_at is None else [" ".join(titles[index].split()) for index in kept],

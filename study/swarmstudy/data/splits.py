@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from swarmbp.base import Integers, setting
+from swarmbp.base import Integers
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.errors import UserError
 
@@ -17,9 +17,9 @@ class Design:
     """`test` and `validation` are shares of all rows. With k folds, one fold is the test."""
 
     kind: Literal["random", "kfold", "ordered"] = "random"
-    test: float = setting(0.15, gt=0, lt=1)
-    validation: float = setting(0.15, ge=0, lt=1)
-    folds: int = setting(5, ge=2, le=1000)
+    test: float = 0.15
+    validation: float = 0.15
+    folds: int = 5
 
 
 @dataclass(frozen=True)

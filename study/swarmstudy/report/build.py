@@ -15,12 +15,12 @@ from swarmstudy.analysis.inference import ALPHA
 from swarmstudy.manifest import DatasetEntry, Manifest
 from swarmstudy.report import plot_scores, style, tabulate
 from swarmstudy.report.gallery import Exhibit, Gallery
-from swarmstudy.report.verdict import rank_verdict, verdicts
+from swarmstudy.report.tabulate import MOST_ROWS
+from swarmstudy.report.verdict import rank_verdict, tally, verdicts
 from swarmstudy.report.words import Words
 from swarmstudy.results import Results
 from swarmstudy.spreadsheet import write_table
 
-_MOST_ROWS = 40
 _MOST_REASONS = 20
 
 
@@ -32,7 +32,6 @@ def build_report(results: Results, language: str, say: Callable[[str], None]) ->
     with style.styled(font):
         sections = [_section(results, entry, words, output) for entry in manifest.datasets]
         overall = _overall(results, words, output) if len(results.ranks) else None
-    counts = results.counts
     source = resources.files(__package__).joinpath("page.html").read_text("utf-8")
     page = (
         jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -40,9 +39,7 @@ def build_report(results: Results, language: str, say: Callable[[str], None]) ->
         .render(
             words=words,
             manifest=manifest,
-            counts=words(
-                "counts", **counts, missing=counts["total"] - counts["done"] - counts["failed"]
-            ),
+            counts=tally(results, words),
             warnings=warnings,
             sections=sections,
             overall=overall,
@@ -118,9 +115,9 @@ def _section(
         ("comparisons", tabulate.comparison_table),
     ):
         output.table(entry.name, name, tabulated(results, entry.name, words))
-        note = " " + words("truncated", count=variants) if variants > _MOST_ROWS else ""
+        note = " " + words("truncated", count=variants) if variants > MOST_ROWS else ""
         sheets.append(
-            (*tabulated(results, entry.name, words, _MOST_ROWS), words(f"{name}_caption") + note)
+            (*tabulated(results, entry.name, words, MOST_ROWS), words(f"{name}_caption") + note)
         )
     target = ", ".join(column.name for column in entry.columns.targets)
     notes = [words("facts", **entry.facts | {"target": target})]
@@ -163,9 +160,8 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
     methods: dict[str, Any] = {}
     for variant in manifest.variants:
         fixed = {key: value for key, value in variant.settings.items() if key not in variant.axes}
-        grid = methods.setdefault(variant.method, {"use": variant.preset, **fixed, "grid": {}})[
-            "grid"
-        ]
+        methods.setdefault(variant.method, {"use": variant.preset, **fixed, "grid": {}})
+        grid = methods[variant.method]["grid"]
         for key, value in variant.axes.items():
             if value not in grid.setdefault(key, []):
                 grid[key].append(value)

@@ -13,6 +13,9 @@ from swarmstudy.results import Results
 # A table of text, and how many of its first columns hold names rather than numbers.
 Sheet = tuple[pd.DataFrame, int]
 
+# On the page and in the terminal; the table files have every row.
+MOST_ROWS = 40
+
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

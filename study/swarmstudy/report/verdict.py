@@ -62,6 +62,11 @@ def rank_verdict(results: Results, words: Words) -> list[str]:
     ]
 
 
+def tally(results: Results, words: Words) -> str:
+    counts = results.counts
+    return words("counts", **counts, missing=counts["total"] - counts["done"] - counts["failed"])
+
+
 def _name(method: str, variant: str) -> str:
     return f"{method} ({variant})" if variant else method
 
@@ -95,18 +100,7 @@ def _against(row: dict[str, Any], words: Words) -> str:
     if not math.isnan(row["p_holm"]):
         outcome = {1: "more_accurate", -1: "less_accurate", 0: "no_difference"}[_direction(row)]
         score = words(outcome, detail=score)
-    stability = (
-        "more_stable"
-        if row["ratio_high"] < 1
-        else "less_stable"
-        if row["ratio_low"] > 1
-        else "same_stability"
-    )
-    if math.isnan(row["ratio_low"]) and (
-        row["pairs"] < 2 * row["splits"] or not math.isnan(row["seed_std_ratio"])
-    ):
-        stability = "unknown_stability"
-    spread = words(stability, ratio=numbers.amount(row["seed_std_ratio"]))
+    spread = words(_stability(row), ratio=numbers.amount(row["seed_std_ratio"]))
     return words(
         "sentence",
         score=score,
@@ -114,3 +108,13 @@ def _against(row: dict[str, Any], words: Words) -> str:
         time=words("time", ratio=numbers.amount(row["time_ratio"])),
         **names,
     )
+
+
+def _stability(row: dict[str, Any]) -> str:
+    if math.isnan(row["ratio_low"]):
+        # With repeated seeds, a ratio is absent only where neither method varies at all.
+        both_steady = row["pairs"] >= 2 * row["splits"] and math.isnan(row["seed_std_ratio"])
+        return "same_stability" if both_steady else "unknown_stability"
+    if row["ratio_high"] < 1:
+        return "more_stable"
+    return "less_stable" if row["ratio_low"] > 1 else "same_stability"
