@@ -67,7 +67,8 @@ def pending_work(plan: Plan, folder: Path) -> Work:
 def _compute(
     plan: Plan, work: Work, folder: Path, cluster: str, cpus: int | None, terminal: Terminal
 ) -> None:
-    count = sum(len(batch.trials) for batch in work.batches)
+    pending = {batch.cell.id: len(batch.trials) for batch in work.batches}
+    count = sum(pending.values())
     terminal.say(f"Running {count:,} of {plan.manifest.total:,} trials ({cluster}) into {folder}")
     finished: Generator[list[Record]] = run_serial(work)
     if cluster != "serial":
@@ -76,11 +77,11 @@ def _compute(
         with (
             closing(finished),
             Recorder(folder, plan.manifest) as recorder,
-            terminal.progress(count) as advance,
+            terminal.progress(pending) as advance,
         ):
             for records in finished:
                 recorder.add(records)
-                advance(len(records))
+                advance(records)
     except (KeyboardInterrupt, RunStoppedError):
         trials = tables.trials(plan.manifest, Index(folder, plan.manifest))
         tables.write(folder / "trials.parquet", trials)

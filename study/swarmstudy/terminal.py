@@ -2,21 +2,24 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
 import pandas as pd
-from rich import box, progress
+from rich import box
 from rich.console import Console
+from rich.progress import BarColumn, Progress
 from rich.table import Table
 
+from swarmstudy.forecast import Forecast
 from swarmstudy.plan import Plan
 from swarmstudy.report.tabulate import MOST_ROWS, summary_table
 from swarmstudy.report.verdict import rank_verdict, tally, verdicts
 from swarmstudy.report.words import Words
 from swarmstudy.results import Results
+from swarmstudy.trial import Record
 
-_LINE_SECONDS = 5.0
+_BAR_SECONDS, _LINE_SECONDS = 0.2, 5.0
 _MOST_REASONS = 3
 
 
@@ -31,22 +34,25 @@ class Terminal:
         self.console.print(text, end=end, soft_wrap=True)
 
     @contextmanager
-    def progress(self, total: int) -> Iterator[Callable[[int], None]]:
-        """Gives a function to call with each number of newly finished trials."""
-        if not self.console.is_terminal:
-            yield _ProgressLines(total, self.say).advance
-            return
-        columns = (
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
-            "trials, time left",
-            progress.TimeRemainingColumn(),
-        )
-        with progress.Progress(
-            *columns, console=self.console, refresh_per_second=4, speed_estimate_period=600
-        ) as bar:
-            task = bar.add_task("", total=total)
-            yield lambda count: bar.advance(task, count)
+    def progress(self, pending: dict[str, int]) -> Iterator[Callable[[list[Record]], None]]:
+        """Gives a function to call with newly finished trials. `pending` counts them by cell."""
+        forecast, live = Forecast(pending), self.console.is_terminal
+        bar = Progress(BarColumn(), "{task.description}", console=self.console)
+        task = bar.add_task(_progress_line(forecast), total=forecast.total)
+        shown = time.monotonic()
+
+        def advance(records: list[Record]) -> None:
+            nonlocal shown
+            forecast.add(records)
+            due = time.monotonic() - shown >= (_BAR_SECONDS if live else _LINE_SECONDS)
+            if records and (due or forecast.done == forecast.total):
+                shown, line = time.monotonic(), _progress_line(forecast)
+                bar.update(task, completed=forecast.done, description=line)
+                if not live:
+                    self.say(line)
+
+        with bar if live else nullcontext():
+            yield advance
 
     def show_plan(self, plan: Plan, pending: int) -> None:
         manifest = plan.manifest
@@ -91,20 +97,7 @@ class Terminal:
         self.console.print(table)
 
 
-class _ProgressLines:
-    def __init__(self, total: int, say: Callable[[str], None]) -> None:
-        self.total, self.say, self.done = total, say, 0
-        self.shown = time.monotonic()
-        # The pace is measured from the first sign of life, which leaves out Ray's start.
-        self.start: tuple[float, int] | None = None
-
-    def advance(self, count: int) -> None:
-        now = time.monotonic()
-        self.done += count
-        if self.start is None:
-            self.start, self.shown = (now, self.done), now
-        if count and (self.done == self.total or now - self.shown >= _LINE_SECONDS):
-            pace = (now - self.start[0]) / max(1, self.done - self.start[1])
-            left = timedelta(seconds=round(pace * (self.total - self.done)))
-            self.say(f"{self.done:,}/{self.total:,} trials, time left {left}")
-            self.shown = now
+def _progress_line(forecast: Forecast) -> str:
+    seconds = forecast.seconds_left()
+    left = "not known yet" if seconds is None else timedelta(seconds=round(seconds))
+    return f"{forecast.done:,}/{forecast.total:,} trials, time left {left}"
