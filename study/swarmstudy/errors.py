@@ -1,6 +1,7 @@
 """The errors that reach the user as one plain message."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
@@ -13,7 +14,8 @@ class RunStoppedError(RuntimeError):
 
 
 def listing(names: Iterable[object], most: int = 30) -> str:
-    shown = [str(name) for name in names]
+    # A terminal would obey control characters in a user's names.
+    shown = [re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(name)) for name in names]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 

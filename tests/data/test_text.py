@@ -40,6 +40,7 @@ SAME = {
     "title": ["Table 1: measurements, 2024", "", HEAD, *BODY],
     "padded title": ["实验数据,,,", "Samples:,30,,", ",,,", HEAD, *BODY],
     "units row": [HEAD, "mm,mm,kg,", *BODY],
+    "dashes for units": [HEAD, "-,-,,-", *BODY],
     "empty rows": [HEAD, *BODY[:9], "", ",,,", *BODY[9:], "", ""],
     "footer": [HEAD, *BODY, "", "Source: our laboratory"],
     "total": [HEAD, *BODY, "Total,12.5,3.1,30"],
@@ -241,3 +242,45 @@ def test_input_past_a_limit_is_refused(reading, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(UserError, match="limit"):
         reading(with_column("pqr" * 10))
+
+
+def test_labels_that_differ_only_in_their_spaces_are_one_class(here):
+    labels = ["type a", "type\u00a0a", "type  a", "type b", "type\u3000b"] * 3
+    rows = [f"{number / 7:.3f},{label}" for number, label in enumerate(labels)]
+    (here / "d.csv").write_text("\n".join(["x,class", *rows]), "utf-8")
+    assert read(here / "d.csv").facts()["classes"] == {"type a": 9, "type b": 6}
+
+
+def test_names_cannot_steer_the_terminal(here):
+    blobs(labels=("\x1b[31ma", "b")).to_parquet("d.parquet")
+    assert "classes:  [31ma (45), b (45)" in read(here / "d.parquet").describe("d")
+
+
+def test_a_copy_of_the_label_and_a_table_on_its_side_are_pointed_out(here):
+    table = blobs()
+    table.to_csv("plain.csv", index=False)
+    assert read(here / "plain.csv").notes == []
+    table.insert(1, "code", table["kind"].map({"a": 30, "b": 10, "c": 20}))
+    table.to_csv("copy.csv", index=False)
+    (note,) = read(here / "copy.csv").notes
+    assert note.startswith("'code' gives the label away")
+    np.savetxt("side.txt", np.random.default_rng(0).random((8, 50)))
+    assert "each sample must be a row" in read(here / "side.txt").describe("side")
+
+
+@pytest.mark.parametrize(
+    ("names", "labels", "encoding"),
+    [
+        (["Δt", "m²"], ["1", "2"], "utf-8"),
+        (["Größe"], ["±5%", "β"], "utf-8"),
+        (["‰", "Ⅱ"], ["é", "类别"], "utf-8"),
+        (["Δt", "转速"], ["故障", "正常"], "gbk"),
+        (["Größe"], ["gut", "übel"], "cp1252"),
+    ],
+)
+def test_units_and_symbols_come_back_as_written(here, names, labels, encoding):
+    rows = [",".join([f"{n / 7:.3f}"] * len(names) + [labels[n % 2]]) for n in range(15)]
+    (here / "d.csv").write_text("\n".join([",".join([*names, "class"]), *rows]), encoding)
+    schema = read(here / "d.csv").data.schema
+    assert [column.name for column in schema.features] == names
+    assert set(schema.labels) == set(labels)

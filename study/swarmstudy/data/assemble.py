@@ -14,6 +14,7 @@ from swarmstudy.data.cells import is_missing, numbers
 from swarmstudy.data.columns import categories, is_categorical, reason_to_ignore
 from swarmstudy.data.dataset import Column, Dataset, Schema
 from swarmstudy.data.formats import read_tables
+from swarmstudy.data.hints import hints
 from swarmstudy.data.options import DataOptions
 from swarmstudy.data.table import Table, stack
 from swarmstudy.data.target import find_targets, read_targets, unlabelled
@@ -96,7 +97,8 @@ def assemble(table: Table, options: DataOptions) -> Reading:
     fixed_test = int((table.places[:, 0] >= len(options.path)).sum()) if options.test_path else 0
     if len(table) - fixed_test < _LEAST_ROWS or (options.test_path and not fixed_test):
         raise UserError(
-            f"{listing(table.files)}: too few rows have a label; {_LEAST_ROWS} at least."
+            f"{listing(table.files)}: too few rows have a label in '{table.name(targets[0])}';"
+            f" {_LEAST_ROWS} at least are needed, and one in any test file."
         )
     truth, labels = read_targets(table, targets, options)
     columns, features = _features(table, options, targets, dropped)
@@ -114,7 +116,7 @@ def assemble(table: Table, options: DataOptions) -> Reading:
     )
     data = Dataset(schema, features, truth, labelled + 1, groups, fixed_test)
     ignored = [(table.name(index), reason) for index, reason in sorted(dropped.items())]
-    return Reading(data, ignored, without_label, table.notes + _hints(data, options))
+    return Reading(data, ignored, without_label, [*table.notes, *hints(data, options)])
 
 
 def _features(
@@ -149,11 +151,3 @@ def _features(
         reasons = listing(f"{table.name(index)} ({why})" for index, why in dropped.items())
         raise UserError(f"No feature is left. Left out: {reasons or 'none'}. See --keep.")
     return columns, np.ascontiguousarray(features[:, : len(columns)])
-
-
-def _hints(data: Dataset, options: DataOptions) -> list[str]:
-    first, values = data.schema.features[0], data.features[:, 0]
-    guessed = data.schema.labels is None and not (options.target or options.task or options.builtin)
-    if guessed and first.position == 0 and len(pd.unique(values)) <= min(20, len(values) / 5):
-        return ["the first column has few values; if it is the label, give --target 1"]
-    return []

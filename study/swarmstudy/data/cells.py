@@ -12,8 +12,9 @@ from swarmstudy.data.table import Table
 from swarmstudy.errors import UserError
 
 MISSING = ("", "?", "？", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
+DASHES = ("-", "--", "—", "–", "/")
 # Among words these can be real categories ("None", "-"), but not among numbers.
-MISSING_NUMBER = (*MISSING, "-", "--", "—", "–", ".", "/", "None", "none", "na", "NAN", "缺失")
+MISSING_NUMBER = (*MISSING, *DASHES, ".", "None", "none", "na", "NAN", "缺失")
 
 # By decimal mark: what may stand between thousands, and a whole number in that style.
 _GROUPING = {".": "[, '\u00a0\u202f]", ",": "[. '\u00a0\u202f]"}

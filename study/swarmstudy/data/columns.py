@@ -37,7 +37,8 @@ def stray_word(table: Table, index: int, words: np.ndarray) -> UserError:
 def categories(column: pd.Series, values: Floats) -> tuple[Floats, tuple[str, ...]]:
     """Each cell's category number, NaN if missing, and the categories as first written.
 
-    Spellings of one number, such as 1 and 1.0, are one category. Numbers come first, by value.
+    Spellings of one number, such as 1 and 1.0, are one category, as are texts that differ only in
+    their spaces. Numbers come first, by value.
     """
     codes, written = pd.factorize(as_text(column).where(~is_missing(column)))
     first_rows = np.unique(codes, return_index=True)[1][int(codes.min() < 0) :]
@@ -49,8 +50,9 @@ def categories(column: pd.Series, values: Floats) -> tuple[Floats, tuple[str, ..
 
 
 def category_key(text: str, value: float) -> tuple[bool, float, str]:
-    # Past 2⁵³ a float cannot tell neighbouring codes apart.
-    return (False, float(value), "") if abs(value) < 2**53 else (True, 0.0, text)
+    if abs(value) < 2**53:  # past it, a float cannot tell neighbouring codes apart
+        return False, float(value), ""
+    return True, 0.0, " ".join(text.split())
 
 
 def reason_to_ignore(table: Table, index: int, values: Floats, words: np.ndarray) -> str | None:

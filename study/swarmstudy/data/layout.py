@@ -7,7 +7,7 @@ import pandas as pd
 
 from swarmbp.base import Integers
 from swarmstudy.data import names
-from swarmstudy.data.cells import is_number, is_word
+from swarmstudy.data.cells import DASHES, is_number, is_word
 from swarmstudy.data.header import find_header
 from swarmstudy.data.table import Table, places_of
 from swarmstudy.errors import UserError, listing
@@ -98,7 +98,8 @@ def _table_columns(
 def _remark_rows(
     columns: list[pd.Series], titles: list[str], filled: np.ndarray, rows: Integers
 ) -> np.ndarray:
-    """A mask over `rows`: empty in the table, a lone remark, the header again, or a total."""
+    """A mask over `rows`: empty in the table, a lone remark, the header again, dashes for
+    units, or a total."""
     counts = filled[rows].sum(1)
     remarks = counts == 0
     for index, column in enumerate(columns if len(columns) > 1 else []):
@@ -113,6 +114,7 @@ def _remark_rows(
         for column, title in zip(columns[:8], titles, strict=False):
             repeated &= (column == title).to_numpy()[rows]
         remarks |= repeated
+        remarks[0] |= all(column.iloc[rows[0]] in ("", *DASHES) for column in columns)
     for at in range(max(0, len(rows) - 5), len(rows)):
         cell = columns[0].iloc[rows[at]]
         remarks[at] |= names.is_total(cell) and (columns[0] == cell).sum() == 1

@@ -1,6 +1,7 @@
 """Delimited text: commas, semicolons, tabs, bars or spaces."""
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -29,12 +30,14 @@ def read(source: Source) -> Table:
 
 def decode(source: Source) -> str:
     encoding = source.options.encoding
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         source.path.read_bytes(),
         cp_isolation=[encoding] if encoding else _ENCODINGS,
-        threshold=1.0,
+        threshold=math.inf,  # a table of units and symbols is no prose
         enable_fallback=False,
-    ).best()
+    )
+    # The library's own ranking takes UTF-8 such as "Δt, m²" for GBK; valid UTF-8 is no accident.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None or "\0" in str(match):
         tried = encoding or "UTF-8, UTF-16, GBK or Windows-1252"
         raise UserError(f"{source.path.name} is not text in {tried}. Name its --encoding.")
