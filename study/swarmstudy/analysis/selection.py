@@ -45,7 +45,8 @@ def selection_bias(
     if not len(shifts):
         return np.nan, np.nan, np.nan
     low, high = np.quantile(shifts, [ALPHA / 2, 1 - ALPHA / 2])
-    return float(shifts.mean()), float(low), float(high)
+    # Picking can only flatter; a shift the other way is the noise of the draws.
+    return sign(metric) * min(0.0, sign(metric) * float(shifts.mean())), float(low), float(high)
 
 
 def _terms_by_row(

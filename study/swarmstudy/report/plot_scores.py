@@ -64,7 +64,7 @@ def fitness(bands: dict[str, tuple[pd.DataFrame, pd.DataFrame]], words: Words) -
 
 def loss(bands: dict[str, pd.DataFrame], hues: dict[str, int], words: Words) -> Figure:
     figure, axes = style.single()
-    dashes = ("-", "--", "-.", ":")
+    dashes = ("-", "--", "-.")
     lines = [
         _band(axes, band, style.colour(hues[name]), dashes[hues[name] % 3])
         for name, band in bands.items()
@@ -148,7 +148,8 @@ def rank_diagram(ranks: pd.DataFrame, significant: bool, words: Words) -> Figure
             va="center",
         )
     for number, (first, last) in enumerate(cliques):
-        axes.plot(values[[first, last]], [0.45 + 0.4 * number] * 2, color=style.colour(1), lw=3.5)
+        ends = values[first] - 0.03, values[last] + 0.03  # so that a tie has a bar too
+        axes.plot(ends, [0.45 + 0.4 * number] * 2, color=style.colour(1), lw=3.5)
     axes.set(
         xlim=(0.9, count + 0.1),
         ylim=(depth, 0),
