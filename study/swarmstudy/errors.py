@@ -13,9 +13,13 @@ class RunStoppedError(RuntimeError):
     """A run could not go on. What finished is stored. The command exits with 1."""
 
 
+def printable(name: object) -> str:
+    """A user's name without control characters, which terminals obey and fonts lack."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(name))
+
+
 def listing(names: Iterable[object], most: int = 30) -> str:
-    # A terminal would obey control characters in a user's names.
-    shown = [re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(name)) for name in names]
+    shown = [printable(name) for name in names]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 

@@ -14,6 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 
+from swarmstudy.errors import printable
+
 # Okabe and Ito's palette, which colour-blind readers can tell apart; markers double it.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 _MARKERS = "os^Dv<>PXph*d"
@@ -36,7 +38,7 @@ def marker(number: int) -> str:
 
 
 def short(name: object, most: int = 28) -> str:
-    text = " ".join(re.sub(r"[\x00-\x1f]", " ", str(name)).split())
+    text = " ".join(printable(name).split())
     return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
 
 
