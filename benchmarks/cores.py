@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import swarmstudy
 from benchmarks.common import run_command
 
 
 def measure(data: Path) -> Iterator[str]:
+    for seeds in 35, 70, 300:  # start-up weighs most on short studies
+        yield _one_against_two(data, seeds)
+
+
+def _one_against_two(data: Path, seeds: int) -> str:
     study = {
-        "seeds": 300,
+        "seeds": seeds,
         "data": [{"path": str(data / "suite/vehicle.csv")}],
         "methods": [{"use": "gapso-bp"}],
     }
-    seconds, working = [], []
-    for cpus in 1, 2:
-        seconds.append(run_command(study, f"out{cpus}", "--cpus", str(cpus), "--no-report").seconds)
-        working.append(swarmstudy.load(f"out{cpus}").trials["seconds"].sum())
-        busy = working[-1] / cpus / seconds[-1]
-        yield f"3,000 trials on {cpus}: {seconds[-1]:.1f} s, {busy:.0%} of it inside trials"
-    slowdown = working[1] / working[0]
-    yield f"{seconds[0] / seconds[1]:.2f}× faster; a trial takes {slowdown:.2f}× as long on 2"
+    one, two = (
+        run_command(study, f"out{seeds}-{cpus}", "--cpus", str(cpus), "--no-report").seconds
+        for cpus in (1, 2)
+    )
+    return f"{10 * seeds:,} trials: {one:.1f} s on 1, {two:.1f} s on 2, {one / two:.2f}× faster"
