@@ -142,7 +142,11 @@ class Hosts:
 
     def _environment(self):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        return {
+        # These choose the numerical kernels, and so the last digits of a score.
+        kernels = {
+            k: v for k, v in os.environ.items() if k.startswith(("OPENBLAS_", "MKL_", "NPY_"))
+        }
+        return kernels | {
             "PATH": path,
             **dict.fromkeys(["HOME", "TMPDIR", "RAY_TMPDIR"], str(self.disk)),
             "SWARMSTUDY_RESULTS": str(self.disk / "results"),
