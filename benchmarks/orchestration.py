@@ -80,7 +80,7 @@ def _optuna() -> float:
 def _tune() -> float:
     home = guard.scratch_folder()
     try:
-        command = [sys.executable, "-c", _TUNE, str(home)]
+        command = [sys.executable, "-c", _TUNE, str(guard.ray_folder(home))]
         ended = subprocess.run(
             command, env=guard.private_environment(home), capture_output=True, check=True
         )

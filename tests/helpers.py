@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import tomli_w
 
 import swarmstudy
@@ -108,3 +109,31 @@ def done(folder):
 
 def read(path, **options):
     return read_dataset(DataOptions(path=path.name, **options), path.parent)
+
+
+def snapshot(folder):
+    """Every file's content, by its name within the folder."""
+    paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def title(process):
+    try:
+        return " ".join(process.cmdline())
+    except psutil.Error:
+        return ""
+
+
+def open_to_others(path):
+    """Whether another user could write in `path`, or create it."""
+    path = Path(path).resolve()
+    existing = next(each for each in (path, *path.parents) if each.exists())
+    reachable = all(folder.stat().st_mode & 0o011 for folder in existing.parents)
+    return reachable and bool(existing.stat().st_mode & 0o022)

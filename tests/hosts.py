@@ -16,7 +16,7 @@ import psutil
 import pytest
 import yaml
 
-from helpers import COMMAND, ROOT, wait_until
+from helpers import COMMAND, ROOT, title, wait_until
 from swarmstudy.cluster.guard import scratch_folder
 from swarmstudy.cluster.shipping import PACKAGES
 
@@ -127,7 +127,7 @@ class Hosts:
         children = (
             c for node in self.nodes.values() for c in psutil.Process(node.pid).children(True)
         )
-        return [child for child in children if "run_batch" in _title(child)]
+        return [child for child in children if "run_batch" in title(child)]
 
     def _enter(self, name):
         (first,) = psutil.Process(self.nodes[name].pid).children()
@@ -165,10 +165,3 @@ def finish(process, expect=0):
 
 def _service(name):
     return COMPOSE["services"]["head" if name == "head" else "worker"]
-
-
-def _title(process):
-    try:
-        return " ".join(process.cmdline())
-    except psutil.Error:
-        return ""

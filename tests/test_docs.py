@@ -18,7 +18,7 @@ from swarmstudy.config import SplitTable, Study
 from swarmstudy.data.options import DataOptions
 from swarmstudy.presets import PRESETS
 from swarmstudy.resolve import resolve
-from swarmstudy.store.folder import TABLES
+from swarmstudy.store.schema import TABLES
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -1,10 +1,10 @@
 """Running and loading studies from Python."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from swarmstudy.cluster.address import check_attached
+from swarmstudy.files import as_path
 from swarmstudy.report.words import Words
 from swarmstudy.request import Request, open_request
 from swarmstudy.results import Results
@@ -32,7 +32,7 @@ def run(
     check_attached(cluster, cpus)
     Words(lang)
     request = open_request(
-        study if isinstance(study, dict) else [Path(study)], {}, Path(out) if out else None
+        study if isinstance(study, dict) else [as_path(study)], {}, as_path(out) if out else None
     )
     return run_request(request, cluster, cpus, Terminal(quiet), lang, report)
 
@@ -46,19 +46,11 @@ def run_request(
     report: bool,
 ) -> Results:
     terminal.say("\n".join(request.plan.readings))
-    results = execute(
-        request.plan,
-        request.out,
-        cluster,
-        cpus,
-        terminal,
-        language if report else None,
-        request.study_file,
-    )
+    results = execute(request, cluster, cpus, terminal, language if report else None)
     terminal.show_results(results, language)
     return results
 
 
 def load(folder: PathLike) -> Results:
     """A study's results so far, also while it runs. Nothing is written."""
-    return Results(Path(folder), read_manifest(Path(folder)))
+    return Results(as_path(folder), read_manifest(as_path(folder)))

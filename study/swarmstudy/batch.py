@@ -13,6 +13,8 @@ from swarmbp.base import Integers
 from swarmbp.pipeline import Panel
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.splits import make_split
+from swarmstudy.errors import printable
+from swarmstudy.plugin_search import PluginError
 from swarmstudy.trial import Cell, Prepared, Record, prepare, run_trial, trial_seed
 
 # A batch returns after this long, handing back what it has not begun. No cost needs guessing.
@@ -30,7 +32,7 @@ class Batch:
     crashes: int = 0
 
     def failure(self, number: int, error: str) -> Record:
-        return self.key(number) | {"status": "failed", "error": error}
+        return self.key(number) | {"status": "failed", "error": printable(error)}
 
     def key(self, number: int) -> Record:
         split, seed = self.trials[number].tolist()
@@ -94,6 +96,8 @@ class Bench:
                         cell, data, prepared, trial_seed(cell.root_seed, split, seed), panel
                     )
                 record |= batch.key(number) | {"status": "ok"}
+            except PluginError as error:
+                record = batch.failure(number, str(error))
             except Exception as error:
                 record = batch.failure(number, f"{type(error).__name__}: {error}")
             records.append(record | {"node": self.node, "workers": workers_used()})

@@ -11,7 +11,8 @@ import typer
 from typer import Argument, Context, Option
 
 from swarmstudy import __version__
-from swarmstudy.errors import RunStoppedError, UserError
+from swarmstudy.errors import RunStoppedError, UserError, from_system, printable_lines
+from swarmstudy.interrupts import stopping_on_ctrl_c
 
 if TYPE_CHECKING:
     from swarmstudy.data.assemble import Reading
@@ -113,14 +114,16 @@ def run(
     from swarmstudy.cluster.address import check_attached
     from swarmstudy.request import open_request
     from swarmstudy.runner import pending_work
+    from swarmstudy.store.folder import check_folder
     from swarmstudy.terminal import Terminal
 
     check_attached(cluster, cpus)
     request, terminal = open_request(source, _given(context), out), Terminal()
     if dry_run:
+        check_folder(request.out, request.inputs)
         terminal.say("\n".join(request.plan.readings))
         batches = pending_work(request.plan, request.out).batches
-        terminal.show_plan(request.plan, sum(len(batch.trials) for batch in batches))
+        terminal.show_plan(request.plan, sum(len(batch.trials) for batch in batches), request.out)
     elif run_request(request, cluster, cpus, terminal, lang, report).counts["failed"]:
         raise typer.Exit(1)
 
@@ -131,7 +134,7 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
     from swarmstudy.store import folder as store
 
     counts = store.status(folder)
-    print(
+    _say(
         json.dumps(counts)
         if as_json
         else "{done} done, {failed} failed, of {total}".format(**counts)
@@ -143,12 +146,12 @@ def report_command(folder: Folder, lang: Lang = Language.en) -> None:
     """Rebuild the tables, figures and page from the stored trials."""
     from swarmstudy.publish import publish
     from swarmstudy.store.folder import read_manifest
+    from swarmstudy.store.ledger import Ledger
     from swarmstudy.terminal import Terminal
 
     terminal = Terminal()
-    terminal.show_results(
-        publish(folder, read_manifest(folder), terminal.say, lang, force=True), lang
-    )
+    results = publish(Ledger(folder, terminal.say), read_manifest(folder), lang, force=True)
+    terminal.show_results(results, lang)
 
 
 @app.command()
@@ -172,7 +175,7 @@ def inspect(
 ) -> None:
     """Show how data files are read."""
     reading = _read(context, data)
-    print(json.dumps(reading.facts()) if as_json else reading.describe(data[0].name))
+    _say(json.dumps(reading.facts()) if as_json else reading.describe(data[0].name))
 
 
 @app.command()
@@ -201,14 +204,14 @@ def fit(
 ) -> None:
     """Train a model on all the rows, and save it."""
     from swarmstudy.config import parse_settings
-    from swarmstudy.files import check_output
     from swarmstudy.fitting import fit_model
+    from swarmstudy.model import check_model_output
 
     overrides, reading = parse_settings(settings or []), _read(context, data)
-    check_output(out, data)
-    print(reading.describe(data[0].name), flush=True)
+    check_model_output(out, data)
+    _say(reading.describe(data[0].name))
     fit_model(reading.data, method, overrides, seed).save(out)
-    print(f"Saved {method} to {out}. For its accuracy on new rows, use `swarmstudy run`.")
+    _say(f"Saved {method} to {out}. For its accuracy on new rows, use `swarmstudy run`.")
 
 
 @app.command()
@@ -223,12 +226,10 @@ def model(
 ) -> None:
     """Save the model that one of a study's trials trained."""
     from swarmstudy.api import load
-    from swarmstudy.files import check_output
 
     trained = load(folder).model(method, dataset=dataset, variant=variant, split=split, seed=seed)
-    check_output(out, [*folder.glob("study*"), *folder.glob("parts/*")])
     trained.save(out)
-    print(f"Saved split {split}, seed {seed} to {out}.")
+    _say(f"Saved split {split}, seed {seed} to {out}.")
 
 
 @app.command()
@@ -256,13 +257,13 @@ def predict(
     from swarmstudy.data.options import DataOptions
     from swarmstudy.files import check_output
     from swarmstudy.model import load_model
-    from swarmstudy.scoring import predict_file
+    from swarmstudy.scoring import is_predictions, predict_file
     from swarmstudy.spreadsheet import check_suffix
 
     check_suffix(out)
-    check_output(out, [model_file, data])
+    check_output(out, [model_file, data], "a file of predictions as we wrote it", is_predictions)
     table = predict_file(load_model(model_file), data, parse(DataOptions, _given(context)), out)
-    print(*table.notes, f"Wrote {len(table):,} predictions to {out}.", sep="\n")
+    _say("\n".join([*table.notes, f"Wrote {len(table):,} predictions to {out}."]))
 
 
 @app.command()
@@ -270,15 +271,15 @@ def export(
     model_file: ModelFile, out: Annotated[Path, Option(help="The .mat file to write.")]
 ) -> None:
     """Write a model's weights and scaling for MATLAB."""
-    from swarmstudy.export import export_mat
+    from swarmstudy.export import export_mat, is_export
     from swarmstudy.files import check_output
     from swarmstudy.model import load_model
 
     if out.suffix.lower() != ".mat":
         raise UserError(f"--out must end in .mat; it is {out.name}.")
-    check_output(out, [model_file])
+    check_output(out, [model_file], "an exported model", is_export)
     export_mat(load_model(model_file), out)
-    print(f"Wrote {out}.")
+    _say(f"Wrote {out}.")
 
 
 @app.command()
@@ -287,7 +288,7 @@ def submit(study: Annotated[Path, Argument(metavar="STUDY.toml")], cluster: Jobs
     from swarmstudy import detached
     from swarmstudy.request import open_request
 
-    detached.submit(open_request([study], {}, None).plan, cluster)
+    detached.submit(open_request([study], {}, None), cluster)
 
 
 @app.command()
@@ -316,9 +317,8 @@ def fetch(
 ) -> None:
     """Bring home a submitted study's results so far."""
     from swarmstudy import detached
-    from swarmstudy.request import default_folder
 
-    if detached.fetch(name, cluster, out or default_folder(name), lang, report).counts["failed"]:
+    if detached.fetch(name, cluster, out, lang, report).counts["failed"]:
         raise typer.Exit(1)
 
 
@@ -355,12 +355,26 @@ def _read(context: Context, paths: list[Path]) -> "Reading":
     )
 
 
+def _say(text: str) -> None:
+    print(printable_lines(text), flush=True)
+
+
 def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe may lack Chinese
             stream.reconfigure(errors="backslashreplace")
     try:
-        app()
-    except (UserError, RunStoppedError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, RunStoppedError) else 2)
+        with stopping_on_ctrl_c():
+            app()
+    except (UserError, RunStoppedError) as error:
+        _fail(error)
+    except OSError as error:
+        _fail(from_system(error, f"Cannot use {error.filename or 'a file'}"))
+    except MemoryError as error:
+        advice = "Use fewer rows or columns, or a smaller network."
+        _fail(RunStoppedError(f"Out of memory{f' ({error})' if str(error) else ''}. {advice}"))
+
+
+def _fail(error: UserError | RunStoppedError) -> None:
+    print(f"Error: {printable_lines(error)}", file=sys.stderr)
+    sys.exit(1 if isinstance(error, RunStoppedError) else 2)

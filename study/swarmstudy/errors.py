@@ -1,8 +1,23 @@
 """The errors that reach the user as one plain message."""
 
 import difflib
+import errno
 import re
 from collections.abc import Iterable
+
+# What the system answers when a path, and not the disk, is at fault.
+_WRONG_PATH = {
+    errno.EACCES,
+    errno.EEXIST,
+    errno.EINVAL,
+    errno.EISDIR,
+    errno.ELOOP,
+    errno.ENAMETOOLONG,
+    errno.ENOENT,
+    errno.ENOTDIR,
+    errno.EPERM,
+    errno.EROFS,
+}
 
 
 class UserError(ValueError):
@@ -13,9 +28,21 @@ class RunStoppedError(RuntimeError):
     """A run could not go on. What finished is stored. The command exits with 1."""
 
 
+def from_system(error: OSError, doing: str) -> UserError | RunStoppedError:
+    kind = UserError if error.errno in _WRONG_PATH else RunStoppedError
+    return kind(f"{doing}: {error.strerror or error}.")
+
+
 def printable(name: object) -> str:
-    """A user's name without control characters, which terminals obey and fonts lack."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(name))
+    """A user's name without control characters, which terminals obey and fonts lack.
+
+    Bytes of a file name that the system could not decode become U+FFFD, as no file takes them.
+    """
+    return re.sub(r"[\ud800-\udfff]", "\ufffd", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(name)))
+
+
+def printable_lines(text: object) -> str:
+    return "\n".join(map(printable, str(text).split("\n")))
 
 
 def listing(names: Iterable[object], most: int = 30) -> str:

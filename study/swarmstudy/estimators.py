@@ -11,10 +11,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from swarmbp.base import Floats, Integers
+from swarmstudy.config import check_values
 from swarmstudy.data.dataset import Column, Dataset, Schema
 from swarmstudy.data.matching import UNSEEN
 from swarmstudy.fitting import fit_model
-from swarmstudy.resolve import flatten
+from swarmstudy.resolve import combine, flatten
 
 _ARRAY: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
@@ -90,7 +91,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             "search.generations": self.generations,
             "train.epochs": self.epochs,
         }
-        given = flatten(self.settings or {}) | {k: v for k, v in named.items() if v is not None}
+        check_values(self.settings)
+        given = combine(
+            flatten(self.settings or {}),
+            {key: value for key, value in named.items() if value is not None},
+            "both as a parameter and in `settings`",
+        )
         # Parameter grids are often NumPy arrays.
         overrides = {key: np.asarray(value).tolist() for key, value in given.items()}
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))

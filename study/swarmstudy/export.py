@@ -1,15 +1,26 @@
 """A model as a .mat file, for the few MATLAB lines in docs/matlab.md."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.io
 
-from swarmstudy.data.encoder import INDEX_FIELDS
+from swarmstudy.data.encoder import INDEX_FIELDS, Encoder
 from swarmstudy.files import replacing
 from swarmstudy.model import FORMAT_VERSION, Model
+
+_NETWORK_VARIABLES = (
+    "format_version",
+    "W",
+    "b",
+    "activation",
+    "output",
+    "features",
+    "categories",
+    "labels",
+)
 
 
 def export_mat(model: Model, path: Path) -> None:
@@ -35,6 +46,16 @@ def export_mat(model: Model, path: Path) -> None:
     }
     with replacing(path) as file:
         scipy.io.savemat(file, content, do_compression=True)
+
+
+def is_export(path: Path) -> bool:
+    """Whether the file holds a model's variables, and no others."""
+    own = {field.name for field in fields(Encoder)} | set(_NETWORK_VARIABLES)
+    try:
+        with path.open("rb") as file:
+            return {name for name, _, _ in scipy.io.whosmat(file)} == own
+    except Exception:  # SciPy has many errors for a file of another kind
+        return False
 
 
 def _cells(items: Any) -> np.ndarray:

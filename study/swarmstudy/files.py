@@ -1,42 +1,50 @@
-"""Writing files so that a reader sees the old one or the new one, never a part."""
+"""Writing files so that a reader sees the old one or the new one, and no stranger's is lost."""
 
+import errno
+import itertools
 import os
 import re
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from swarmstudy.errors import UserError
 
-TEMPORARY_PREFIX = ".writing-"
+# On Windows a reader blocks a replacement. It is waited for for this many seconds.
+PATIENCE = 2.0
+LONGEST_NAME = 60
+_TEMPORARY_PREFIX = ".writing-"
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
 
 
+class HeldError(PermissionError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(errno.EACCES, "another program holds it", str(path))
+
+
 @contextmanager
-def replacing(path: Path, patience: float = 2.0) -> Iterator[BinaryIO]:
-    """On Windows a reader blocks the replacement; it is waited for for `patience` seconds."""
-    temporary = path.with_name(TEMPORARY_PREFIX + uuid.uuid4().hex)
+def replacing(
+    path: Path, patience: float = PATIENCE, before: Callable[[Path], None] = lambda _: None
+) -> Iterator[BinaryIO]:
+    """`before` is shown the finished file, just before it takes its place."""
+    temporary = path.with_name(_TEMPORARY_PREFIX + uuid.uuid4().hex)
     try:
         with temporary.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        deadline = time.monotonic() + patience
-        while True:
-            try:
-                temporary.replace(path)
-                return
-            except PermissionError as error:
-                if time.monotonic() >= deadline:
-                    raise PermissionError(
-                        error.errno, "another program holds it", str(path)
-                    ) from error
-                time.sleep(0.1)
+        before(temporary)
+        _replace(temporary, path, patience)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(temporary)):
+            error.filename = str(path)
+        raise
     finally:
-        temporary.unlink(missing_ok=True)
+        if temporary.exists():
+            temporary.unlink()
 
 
 def write(path: Path, content: bytes) -> None:
@@ -44,15 +52,55 @@ def write(path: Path, content: bytes) -> None:
         file.write(content)
 
 
-def check_output(out: Path, inputs: Iterable[Path]) -> None:
+def remove_unfinished(folder: Path) -> None:
+    for leftover in folder.glob(_TEMPORARY_PREFIX + "[0-9a-f]" * 32):
+        leftover.unlink(missing_ok=True)
+
+
+def check_output(
+    out: Path, inputs: Iterable[Path], what: str, is_ours: Callable[[Path], bool]
+) -> None:
+    """Only an empty file may be replaced, or `what` we would write there, as `is_ours` finds."""
     if out.is_dir():
-        raise UserError(f"--out {out} is a folder; name a file.")
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise UserError(f"--out {out} would overwrite an input. Choose another name.")
+        raise UserError(f"{out} is a folder; name a file to write.")
+    if is_among(out, inputs):
+        raise UserError(f"{out} would overwrite an input. Choose another name.")
+    if os.path.lexists(out) and not (out.is_file() and (not out.stat().st_size or is_ours(out))):
+        raise UserError(f"{out} exists and is not {what}. Choose another name, or delete it.")
     out.parent.mkdir(parents=True, exist_ok=True)
+
+
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Under any name or link."""
+    return path.exists() and any(other.exists() and path.samefile(other) for other in others)
+
+
+def as_path(name: str | os.PathLike[str]) -> Path:
+    if "\0" in os.fspath(name):
+        raise UserError(f"The path {os.fspath(name)!r} holds a NUL character.")
+    return Path(name)
+
+
+def numbered_names(stem: str, suffix: str = "") -> Iterator[str]:
+    """a.txt, a-2.txt, a-3.txt …"""
+    yield stem + suffix
+    for number in itertools.count(2):
+        yield f"{stem}-{number}{suffix}"
 
 
 def safe_name(text: str) -> str:
     """`text` as one short file name that every system accepts."""
-    name = re.sub(r"[^\w.+-]+", "_", text)[:60].strip("._-") or "study"
+    name = re.sub(r"[^\w.+-]+", "_", text)[:LONGEST_NAME].strip("._-") or "study"
     return f"_{name}" if _WINDOWS_DEVICES.fullmatch(name) else name
+
+
+def _replace(finished: Path, path: Path, patience: float) -> None:
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            finished.replace(path)
+            return
+        except PermissionError as error:
+            if time.monotonic() >= deadline:
+                raise HeldError(path) from error
+            time.sleep(0.1)

@@ -3,13 +3,15 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from statistics import fmean
 
 from swarmstudy.trial import Record
 
+# A pace needs this long to show, and a result may be this late without being overdue.
+_SETTLING_SECONDS = 4.0
+
 
 class Forecast:
-    """Cheap trials finish first, so what is left is weighed by the cost of its own cell."""
+    """Methods differ in cost a thousandfold, so each cell's trials are weighed by its own."""
 
     def __init__(self, pending: dict[str, int], clock: Callable[[], float] = time.monotonic):
         """`pending` counts the trials to run, by cell."""
@@ -19,6 +21,7 @@ class Forecast:
         self._seconds: defaultdict[str, float] = defaultdict(float)
         # The time and the work done at the first sign of life, which leaves out Ray's start.
         self._start: tuple[float, float] | None = None
+        self._latest = 0.0
 
     def add(self, records: list[Record]) -> None:
         self.done += len(records)
@@ -26,17 +29,28 @@ class Forecast:
             self._finished[record["cell"]] += 1
             self._seconds[record["cell"]] += record.get("seconds", 0.0)
         self._start = self._start or (self._clock(), sum(self._seconds.values()))
+        if records:
+            self._latest = self._clock()
 
     def seconds_left(self) -> float | None:
-        """None until a pace is known."""
+        """None until every cell has been timed, and again while results are overdue."""
         if self.done == self.total:
             return 0.0
-        if not self._start or not (worked := sum(self._seconds.values()) - self._start[1]):
+        if not self._start or len(self._finished) < len(self._pending):
             return None
-        costs = {cell: self._seconds[cell] / count for cell, count in self._finished.items()}
-        usual = fmean(costs.values())
-        left = sum(
-            (count - self._finished[cell]) * costs.get(cell, usual)
-            for cell, count in self._pending.items()
+        watched, worked = (
+            self._latest - self._start[0],
+            sum(self._seconds.values()) - self._start[1],
         )
-        return left * (self._clock() - self._start[0]) / worked
+        if watched < _SETTLING_SECONDS or not worked:
+            return None
+        waiting = {
+            cell: count - self._finished[cell]
+            for cell, count in self._pending.items()
+            if count > self._finished[cell]
+        }
+        costs = {cell: self._seconds[cell] / self._finished[cell] for cell in waiting}
+        quiet = self._clock() - self._latest
+        left = sum(waiting[cell] * costs[cell] for cell in waiting) * watched / worked - quiet
+        is_overdue = left <= 0 or quiet > 2 * max(costs.values()) + _SETTLING_SECONDS
+        return None if is_overdue else left

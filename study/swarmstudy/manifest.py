@@ -1,20 +1,24 @@
 """`study.json`: all that is needed to make sense of a folder of results."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from swarmstudy.data.dataset import Schema
 from swarmstudy.data.splits import Design
+from swarmstudy.errors import printable
 from swarmstudy.presets import Settings
 
 FORMAT_VERSION = 1
+
+# Every table, figure and page takes its names from here.
+Name = Annotated[str, BeforeValidator(printable)]
 
 
 class DatasetEntry(BaseModel):
     """`points` are some rows (x1, x2, class) of a two-feature set, for its decision regions."""
 
-    name: str
+    name: Name
     digest: str
     metric: str
     options: dict[str, Any]
@@ -26,8 +30,8 @@ class DatasetEntry(BaseModel):
 class Variant(BaseModel):
     """One grid point of one method. `cells` holds its cell's id on each dataset, in order."""
 
-    method: str
-    variant: str
+    method: Name
+    variant: Name
     preset: str
     axes: dict[str, Any]
     settings: Settings
@@ -36,14 +40,14 @@ class Variant(BaseModel):
 
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
-    name: str
+    name: Name
     engine_revision: int
     versions: dict[str, str]
     root_seed: int
     splits: int
     seeds: int
     design: Design
-    baseline: str
+    baseline: Name
     datasets: list[DatasetEntry]
     variants: list[Variant]
 

@@ -9,6 +9,7 @@ from swarmbp.search import ALGORITHMS
 from swarmbp.search.base import Algorithm
 from swarmbp.training import TRAINERS
 from swarmstudy import plugins
+from swarmstudy.plugin_search import PluginSearch
 from swarmstudy.presets import Settings
 
 Scaling = Literal["minmax", "zscore", "none"]
@@ -47,7 +48,8 @@ class Method:
         search = None
         if self.searches:
             kind = algorithm_type(self.settings["search.algorithm"], self.plugin)
-            algorithm = kind(**self._values(kind, "search."))
+            parameters = self._values(kind, "search.")
+            algorithm = PluginSearch(self.plugin, parameters) if self.plugin else kind(**parameters)
             search = replace(Search(**self._values(Search, "search.")), algorithm=algorithm)
         trainer_kind = TRAINERS[self.settings.get("train.trainer", "scg")]
         trainer = trainer_kind(**self._values(trainer_kind, "train."))

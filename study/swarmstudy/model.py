@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from swarmstudy.data.formats.parquet import from_frame
 from swarmstudy.data.matching import features_for
 from swarmstudy.data.table import Table
 from swarmstudy.errors import UserError
-from swarmstudy.files import replacing
+from swarmstudy.files import as_path, check_output, replacing
 from swarmstudy.presets import Settings
 
 FORMAT_VERSION = 1
@@ -83,6 +83,8 @@ class Model:
         return answer
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """An existing file is replaced only if it is a model."""
+        check_model_output(as_path(path))
         members = self.committee.members
         about = {
             "format_version": FORMAT_VERSION,
@@ -98,8 +100,21 @@ class Model:
             )
 
 
+def check_model_output(out: Path, inputs: Iterable[Path] = ()) -> None:
+    check_output(out, inputs, "a swarmstudy model", _is_model)
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            only_ours = sorted(archive.namelist()) == ["about.npy", "weights.npy"]
+            return only_ours and b'{"format_version": ' in archive.read("about.npy")
+    except (zipfile.BadZipFile, zlib.error):
+        return False
+
+
 def load_model(path: str | os.PathLike[str]) -> Model:
-    if not Path(path).is_file():
+    if not as_path(path).is_file():
         raise UserError(f"There is no model file {path}.")
     try:
         with (

@@ -14,19 +14,19 @@ from typing import Any
 import numpy as np
 
 import swarmbp
-from swarmstudy import __version__, limits
+from swarmstudy import __version__, limits, plugin_search
 from swarmstudy.config import MethodTable, Study
 from swarmstudy.data.assemble import Reading, read_dataset
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.options import DataOptions
 from swarmstudy.data.splits import Design, make_split
-from swarmstudy.errors import UserError, unknown
+from swarmstudy.errors import UserError, printable, unknown
 from swarmstudy.feasibility import check_feasible
 from swarmstudy.manifest import DatasetEntry, Manifest, Variant, axis_text
 from swarmstudy.method import Method
 from swarmstudy.metrics import METRICS
 from swarmstudy.plugins import Plugin
-from swarmstudy.resolve import classification_only, flatten, resolve
+from swarmstudy.resolve import classification_only, combine, flatten, resolve
 from swarmstudy.trial import Cell
 
 _MOST_POINTS = 1500
@@ -48,7 +48,7 @@ def make_plan(study: Study, name: str, folder: Path) -> Plan:
     design, splits = _design(study)
     _check_size(study, splits)
     method_names = _unique("method", [table.name or table.use for table in study.methods])
-    if study.baseline not in (None, *method_names):
+    if study.baseline is not None and printable(study.baseline) not in method_names:
         raise unknown("baseline", str(study.baseline), method_names)
     captured: dict[str, Plugin] = {}
     grids = [_grid(table, folder, captured) for table in study.methods]
@@ -110,6 +110,8 @@ def make_cell(method: Method, data: Dataset, design: Design, root_seed: int) -> 
         (name, hashlib.sha256(b"\n".join(code.splitlines())).hexdigest()) for name, code in files
     ]
     identity = [swarmbp.REVISION, data.digest, method.settings, sources, asdict(design), root_seed]
+    if method.plugin:
+        identity.append(plugin_search.REVISION)
     digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
     return Cell(digest[:32], data.digest, method, design, root_seed)
 
@@ -139,7 +141,7 @@ def _design(study: Study) -> tuple[Design, int]:
             raise UserError("With k folds, set 'split.folds' and 'split.repeats', not 'splits'.")
     elif table.kind == "ordered" and "splits" not in study.model_fields_set:
         splits = 1
-    if test + table.validation > 0.95:
+    if round(test + table.validation, 12) > 0.95:
         raise UserError("'split.test' and 'split.validation' must add up to 0.95 at most.")
     kind = "random" if table.kind == "group" else table.kind
     return Design(kind, test, table.validation, table.folds), splits
@@ -159,6 +161,7 @@ def _check_size(study: Study, splits: int) -> None:
 
 
 def _unique(what: str, names: list[str]) -> list[str]:
+    names = [printable(name) for name in names]
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise UserError(f"{count} {what}s are called '{name}'. Give each a 'name' of its own.")
@@ -168,9 +171,10 @@ def _unique(what: str, names: list[str]) -> list[str]:
 def _grid(
     table: MethodTable, folder: Path, captured: dict[str, Plugin]
 ) -> list[tuple[dict[str, Any], Method]]:
-    fixed, axes = flatten(table.model_extra or {}), flatten(table.grid)
-    points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     try:
+        fixed, axes = flatten(table.model_extra or {}), flatten(table.grid)
+        combine(fixed, axes, "both a value and a grid axis")
+        points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
         resolved = [resolve(table.use, fixed | point, folder, captured) for point in points]
         for key, values in axes.items():
             if any(value in values[:at] for at, value in enumerate(values)):
@@ -188,9 +192,14 @@ def _check_tasks(study: Study, readings: list[Reading]) -> None:
     if study.metric and not any(study.metric in METRICS[task] for task in tasks):
         raise unknown(f"metric for {min(tasks)}", study.metric, METRICS[min(tasks)])
     for table in study.methods if "classification" not in tasks else []:
-        last_point = {key: values[-1] for key, values in flatten(table.grid).items()}
-        for key in classification_only(flatten(table.model_extra or {}) | last_point):
-            raise UserError(f"Method '{table.name or table.use}': regression would ignore '{key}'.")
+        given = list(flatten(table.model_extra or {}).items())
+        given += [(key, value) for key, axis in flatten(table.grid).items() for value in axis]
+        for key, value in given:
+            if classification_only({key: value}):
+                raise UserError(
+                    f"Method '{table.name or table.use}': regression would ignore '{key}'"
+                    f" = {value!r}."
+                )
 
 
 def _check_splits(name: str, data: Dataset, study: Study, design: Design, splits: int) -> None:
@@ -221,7 +230,10 @@ def _entry(name: str, options: DataOptions, reading: Reading, study: Study) -> D
         name=name,
         digest=data.digest,
         metric=study.metric if study.metric and study.metric in metrics else metrics[0],
-        options=options.model_dump(exclude_defaults=True),
+        options={
+            key: list(map(printable, value)) if key.endswith("path") else value
+            for key, value in options.model_dump(exclude_defaults=True).items()
+        },
         facts=reading.facts(),
         columns=schema,
         points=points,

@@ -4,12 +4,15 @@ import dataclasses
 import importlib
 import sys
 import tempfile
+import traceback
 from functools import cache
 from modulefinder import ModuleFinder
 from pathlib import Path
 
 from swarmbp.search.base import Algorithm
 from swarmstudy.errors import UserError
+
+_FOLDER_PREFIX = "swarmstudy-plugin-"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,7 +33,7 @@ def load(plugin: Plugin) -> type[Algorithm]:
         names = [name for name in sys.modules if name.partition(".")[0] in roots]
         return {name: sys.modules.pop(name) for name in names}
 
-    folder = tempfile.TemporaryDirectory(prefix="swarmstudy-plugin-")
+    folder = tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX)
     for name, source in plugin.files:
         Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
         Path(folder.name, name).write_bytes(source)
@@ -52,13 +55,25 @@ def capture(path: str, folder: Path) -> Plugin:
     try:
         files = _sources(module_name, [folder, *map(Path, sys.path)])
         algorithm = load(plugin := Plugin(path, files)) if files else None
-    except Exception as error:
-        raise UserError(f"'{path}' cannot be loaded: {type(error).__name__}: {error}") from error
+    except (Exception, SystemExit) as error:
+        raise UserError(f"'{path}' cannot be loaded: {describe(error)}") from error
     if algorithm is None:
         raise UserError(f"There is no module '{module_name}' in {folder} or on Python's path.")
-    if not (dataclasses.is_dataclass(algorithm) and hasattr(algorithm, "search")):
+    is_class = isinstance(algorithm, type) and dataclasses.is_dataclass(algorithm)
+    if not (is_class and hasattr(algorithm, "search")):
         raise UserError(f"'{class_name}' must be a dataclass with a method search(space, rng).")
     return plugin
+
+
+def describe(error: BaseException) -> str:
+    """An error in one line, with the last place in a plug-in's source that it passed."""
+    what = f"{type(error).__name__}: {error}"
+    if isinstance(error, SystemExit):
+        what = f"SystemExit: the plug-in called sys.exit({error.code!r})"
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if _FOLDER_PREFIX in frame.filename:
+            return f"{what} ({Path(frame.filename).name}, line {frame.lineno})"
+    return what
 
 
 def _sources(module_name: str, folders: list[Path]) -> tuple[tuple[str, bytes], ...]:

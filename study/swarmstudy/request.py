@@ -7,46 +7,65 @@ from typing import Any
 import tomli_w
 
 from swarmstudy.config import Study, parse, read_study
-from swarmstudy.errors import UserError
-from swarmstudy.files import safe_name
+from swarmstudy.data.options import DataOptions
+from swarmstudy.errors import UserError, printable
+from swarmstudy.files import is_among
 from swarmstudy.plan import Plan, make_plan
+from swarmstudy.source import Origin, Source
+from swarmstudy.store.ledger import Ledger
+from swarmstudy.store.placement import RESULTS, default_folder
 
 DEFAULT_METHODS = ("bp2", "gapso-bp", "gapso-plus", "bp-plus", "forest")
 
 
 @dataclass(frozen=True)
 class Request:
-    """`study_file` is the text of a study file to leave beside the results."""
+    """`inputs` are the files that were read. `study_file` is the text of one to leave in `out`."""
 
     plan: Plan
     out: Path
+    source: Source
+    inputs: tuple[Path, ...] = ()
     study_file: str | None = None
 
 
 def open_request(
-    source: list[Path] | dict[str, Any], options: dict[str, Any], out: Path | None
+    given: list[Path] | dict[str, Any], options: dict[str, Any], out: Path | None
 ) -> Request:
     """`options` are keys of [[data]], for bare data files."""
     folder, name, text = Path.cwd(), "study", None
-    if isinstance(source, dict):
-        study = parse(Study, source)
-    elif source[0].suffix.lower() == ".toml":
-        if len(source) > 1:
+    if isinstance(given, dict):
+        study = parse(Study, given)
+        source = [_data_origin(data, folder, "dict") for data in study.data]
+    elif given[0].suffix.lower() == ".toml":
+        if len(given) > 1:
             raise UserError("Give one study file, or data files.")
         if options:
             raise UserError(f"With a study file, set '{min(options)}' in its [[data]] table.")
-        study, folder, name = read_study(source[0]), source[0].absolute().parent, source[0].stem
-        if (folder / "study.json").exists() and (folder / "parts").is_dir() and study.name:
-            out = out or source[0].parent  # the file that a run on bare data left there
+        file = given[0]
+        study, folder, name = read_study(file), file.absolute().parent, file.stem
+        source = [Origin.of([file])]
+        if _was_left_by_a_run(file) and (out is None or is_among(out, [folder])):
+            out, source = file.parent, []  # it stands for the folder's own source
     else:
-        content = _default_study(source, options)
+        content = _default_study(given, options)
         study, text = parse(Study, content), _as_toml(content)
-    name = study.name or name
-    return Request(make_plan(study, name, folder), out or default_folder(name), text)
+        source = [_data_origin(study.data[0], folder, "data")]
+    plan = make_plan(study, study.name or name, folder)
+    inputs = tuple(path for data in study.data for path in data.files(folder))
+    out = out or default_folder(RESULTS, plan.manifest.name, plan.manifest, source)
+    return Request(plan, out, source, inputs, text)
 
 
-def default_folder(name: str) -> Path:
-    return Path("results", safe_name(name))
+def _data_origin(data: DataOptions, folder: Path, kind: str) -> Origin:
+    """Another sheet or variable is another table; another target is an edit."""
+    within = (data.builtin, data.sheet, data.inputs)
+    detail = " ".join([kind, *(str(part) for part in within if part is not None)])
+    return Origin.of(data.files(folder), detail)
+
+
+def _was_left_by_a_run(file: Path) -> bool:
+    return is_among(file, (file.parent / name for name in Ledger(file.parent).read().study_files))
 
 
 def _default_study(paths: list[Path], options: dict[str, Any]) -> dict[str, Any]:
@@ -59,7 +78,7 @@ def _default_study(paths: list[Path], options: dict[str, Any]) -> dict[str, Any]
         data["test_path"] = absolute(options["test_path"])
     defaults = {key: Study.model_fields[key].default for key in ("root_seed", "splits", "seeds")}
     methods = [{"use": preset} for preset in DEFAULT_METHODS]
-    return {"name": paths[0].stem, **defaults, "data": [data], "methods": methods}
+    return {"name": printable(paths[0].stem), **defaults, "data": [data], "methods": methods}
 
 
 def _as_toml(content: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """A preset and a user's overrides -> checked settings, without those that have no effect."""
 
 import dataclasses
+import json
 import sys
 import typing
 from collections.abc import Callable
@@ -8,14 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, PydanticUserError, TypeAdapter, ValidationError
 
 from swarmbp.recipe import Recipe, Search, Training
 from swarmbp.search import ALGORITHMS
 from swarmbp.training import TRAINERS
 from swarmstudy import limits, plugins
 from swarmstudy.errors import UserError, listing, unknown
-from swarmstudy.method import Frame, Method, algorithm_type
+from swarmstudy.method import Frame, Method
 from swarmstudy.presets import PRESETS, Settings
 
 _SIGNS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
@@ -37,6 +38,8 @@ class Key:
             within = " and ".join(f"{_SIGNS[sign]} {limit:,}" for sign, limit in self.limits)
             allowed = _describe(self.kind) + (f", {within}" if within else "")
             raise UserError(f"'{name}' must be {allowed}; it is {value!r}.") from None
+        except PydanticUserError:
+            raise UserError(f"'{name}' has a type that no study file can give.") from None
         return checked
 
 
@@ -57,8 +60,13 @@ def resolve(
         raise unknown("train.trainer", trainer, TRAINERS)
     plugin = captured.get(algorithm)
     keys = _COMMON | _keys(TRAINERS[trainer], "train.")
-    if algorithm != "none":
-        keys |= _keys(algorithm_type(algorithm, plugin), "search.")
+    if plugin:
+        own = _plugin_keys(plugin)
+        keys |= own
+        # A preset's values are meant for its own algorithm, whatever a plug-in calls its fields.
+        given = {name: value for name, value in given.items() if name not in own} | overrides
+    elif algorithm != "none":
+        keys |= _keys(ALGORITHMS[algorithm], "search.")
     for name in overrides.keys() - keys.keys() - _ANYWHERE:
         raise unknown("setting", name, keys)
     values = {
@@ -67,6 +75,8 @@ def resolve(
     }
     if "search.genes" in given:
         values["search.genes"] = tuple(sorted(set(values["search.genes"]), reverse=True))
+    if plugin:
+        _check_storable({name: values[name] for name in own})
     idle = _idle(values)
     for name in overrides.keys() - keys.keys():
         owner = "search.algorithm" if name.startswith("search.") else "train.trainer"
@@ -80,12 +90,16 @@ def flatten(table: dict[str, Any], prefix: str = "") -> Settings:
     """Nested tables -> dotted keys."""
     flat: Settings = {}
     for name, value in table.items():
-        flat |= (
-            flatten(value, f"{prefix}{name}.")
-            if isinstance(value, dict)
-            else {prefix + name: value}
-        )
+        key = f"{prefix}{name}"
+        flat = combine(flat, flatten(value, f"{key}.") if isinstance(value, dict) else {key: value})
     return flat
+
+
+def combine(first: Settings, second: Settings, how: str = "twice") -> Settings:
+    """Both, unless a key is in both: one of its values would be ignored."""
+    if repeated := first.keys() & second.keys():
+        raise UserError(f"'{min(repeated)}' is given {how}. Remove one.")
+    return first | second
 
 
 def classification_only(overrides: Settings) -> list[str]:
@@ -125,7 +139,8 @@ def _idle(values: Settings) -> dict[str, str]:
     mark(not trains, "train.epochs is 0", "train.patience")
     mark(weights, "the search sets the starting weights", "init search.width search.keep")
     mark(not weights, "the weights are not among search.genes", "search.bound")
-    mark(not values.get("search.bounded", True), "search.bounded is false", "search.bound")
+    unbounded = values["search.algorithm"] == "pso" and not values["search.bounded"]
+    mark(unbounded, "search.bounded is false", "search.bound")
     mark(values["search.rows"] != "folds", "search.rows is not 'folds'", "search.folds")
     mark(not rehearses, "search.epochs is 0, so all folds are scored as one", "search.folds")
     mark(values["committee"] == 1, "the committee has one member", "search.keep")
@@ -157,6 +172,34 @@ def _check_together(settings: Settings) -> None:
 
 
 @cache
+def _plugin_keys(plugin: plugins.Plugin) -> dict[str, Key]:
+    kind: Any = plugins.load(plugin)
+    for field in dataclasses.fields(kind):
+        if f"search.{field.name}" in _COMMON:
+            raise UserError(
+                f"The field '{field.name}' of '{plugin.path}' has the name of the pipeline's own"
+                f" 'search.{field.name}'. Rename the field."
+            )
+        if field.init and field.default is field.default_factory is dataclasses.MISSING:
+            raise UserError(f"The field '{field.name}' of '{plugin.path}' needs a default.")
+    try:
+        return _keys(kind, "search.")
+    except (NameError, AttributeError, TypeError) as error:
+        raise UserError(f"The fields of '{plugin.path}' need plain types: {error}.") from None
+
+
+def _check_storable(settings: Settings) -> None:
+    for name, value in settings.items():
+        try:
+            json.dumps(value, sort_keys=True)
+        except TypeError:
+            raise UserError(
+                f"'{name}' must be a number, text, true or false, or a list of such, since it is"
+                f" stored with the results; it is {value!r}."
+            ) from None
+
+
+@cache
 def _keys(kind: Any, prefix: str = "") -> dict[str, Key]:
     # A plug-in's module is not left in sys.modules, so postponed annotations resolve on their own.
     names = vars(sys.modules.get(kind.__module__, typing))
@@ -164,7 +207,7 @@ def _keys(kind: Any, prefix: str = "") -> dict[str, Key]:
     return {
         prefix + field.name: Key(hints[field.name], field.default, tuple(field.metadata.items()))
         for field in dataclasses.fields(kind)
-        if field.default is not dataclasses.MISSING and field.name not in ("search", "train")
+        if field.init and field.default is not dataclasses.MISSING and field.name != "search"
     }
 
 

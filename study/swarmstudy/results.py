@@ -10,7 +10,7 @@ from swarmbp.base import Floats
 from swarmstudy.analysis.controls import control_pairs
 from swarmstudy.analysis.ranks import rank_methods
 from swarmstudy.analysis.summary import CELL, baseline_pairs, compare, score_cube, sign, summarise
-from swarmstudy.errors import UserError, listing, unknown
+from swarmstudy.errors import UserError, listing, printable, unknown
 from swarmstudy.manifest import Manifest
 from swarmstudy.model import Model
 from swarmstudy.store import schema, tables
@@ -126,6 +126,7 @@ class Results:
         cells = self.cells
         for column, name in zip(CELL, (dataset, method, variant), strict=True):
             names = cells[column].unique().tolist()
+            name = None if name is None else printable(name)
             if name is None and len(names) > 1:
                 raise UserError(f"Name the {column}: {listing(map(repr, names))}.")
             if name is not None and name not in names:

@@ -8,7 +8,7 @@ from swarmstudy.data.formats import read_tables
 from swarmstudy.data.options import DataOptions
 from swarmstudy.data.table import Table
 from swarmstudy.model import Model, as_written
-from swarmstudy.spreadsheet import write_table
+from swarmstudy.spreadsheet import write_table, written_titles
 
 
 def predict_file(model: Model, path: Path, options: DataOptions, out: Path) -> Table:
@@ -25,3 +25,12 @@ def predict_file(model: Model, path: Path, options: DataOptions, out: Path) -> T
         columns[title] = cells if out.suffix.lower() == ".csv" else as_written(cells)
     write_table(out, pd.concat([pd.DataFrame(columns), answer], axis=1))
     return table
+
+
+def is_predictions(path: Path) -> bool:
+    """Whether the file ends in the columns that `predict_file` adds, and has none after them."""
+    titles = written_titles(path)
+    if "prediction" not in titles[1:]:
+        return False
+    later = titles[titles.index("prediction") + 1 :]
+    return all(title.startswith(("probability_", "prediction_")) for title in later)

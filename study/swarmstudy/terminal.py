@@ -1,25 +1,19 @@
 """What a run shows while it works and when it ends."""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from datetime import timedelta
+from pathlib import Path
 
 import pandas as pd
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress
 from rich.table import Table
 
-from swarmstudy.forecast import Forecast
+from swarmstudy.errors import printable, printable_lines
 from swarmstudy.plan import Plan
 from swarmstudy.report.tabulate import MOST_ROWS, summary_table
 from swarmstudy.report.verdict import rank_verdict, tally, verdicts
 from swarmstudy.report.words import Words
 from swarmstudy.results import Results
-from swarmstudy.trial import Record
 
-_BAR_SECONDS, _LINE_SECONDS = 0.2, 5.0
 _MOST_REASONS = 3
 
 
@@ -31,30 +25,9 @@ class Terminal:
             self.console.width = 200
 
     def say(self, text: str, end: str = "\n") -> None:
-        self.console.print(text, end=end, soft_wrap=True)
+        self.console.print(printable_lines(text), end=end, soft_wrap=True)
 
-    @contextmanager
-    def progress(self, pending: dict[str, int]) -> Iterator[Callable[[list[Record]], None]]:
-        """Gives a function to call with newly finished trials. `pending` counts them by cell."""
-        forecast, live = Forecast(pending), self.console.is_terminal
-        bar = Progress(BarColumn(), "{task.description}", console=self.console)
-        task = bar.add_task(_progress_line(forecast), total=forecast.total)
-        shown = time.monotonic()
-
-        def advance(records: list[Record]) -> None:
-            nonlocal shown
-            forecast.add(records)
-            due = time.monotonic() - shown >= (_BAR_SECONDS if live else _LINE_SECONDS)
-            if records and (due or forecast.done == forecast.total):
-                shown, line = time.monotonic(), _progress_line(forecast)
-                bar.update(task, completed=forecast.done, description=line)
-                if not live:
-                    self.say(line)
-
-        with bar if live else nullcontext():
-            yield advance
-
-    def show_plan(self, plan: Plan, pending: int) -> None:
+    def show_plan(self, plan: Plan, pending: int, folder: Path) -> None:
         manifest = plan.manifest
         rows = [
             (v.method, v.variant, f"{len(manifest.datasets) * manifest.trials_a_cell:,}")
@@ -66,7 +39,7 @@ class Terminal:
         self.say(
             f"{len(manifest.datasets)} datasets × {len(rows):,} methods and grid points"
             f" × {manifest.splits} splits × {manifest.seeds} seeds = {manifest.total:,} trials,"
-            f" of which {pending:,} would run."
+            f" of which {pending:,} would run, into {folder}."
         )
 
     def show_results(self, results: Results, language: str = "en") -> None:
@@ -82,7 +55,7 @@ class Terminal:
             self.say(f"\n{sentence}")
         self.say(f"\n{tally(results, words)}")
         for reason, count in results.trials["error"].value_counts().head(_MOST_REASONS).items():
-            self.say(f"  {count} × {reason}")
+            self.say(f"  {count} × {printable(reason)}")
         report = results.folder / "report.html"
         self.say(words("written", path=report if report.exists() else results.folder))
 
@@ -95,9 +68,3 @@ class Terminal:
         for row in rows.itertuples(index=False):
             table.add_row(*row)
         self.console.print(table)
-
-
-def _progress_line(forecast: Forecast) -> str:
-    seconds = forecast.seconds_left()
-    left = "not known yet" if seconds is None else timedelta(seconds=round(seconds))
-    return f"{forecast.done:,}/{forecast.total:,} trials, time left {left}"

@@ -18,6 +18,7 @@ from helpers import (
     QUICK_BP,
     QUICK_PLUS,
     QUICK_SEARCH,
+    alive,
     assert_same,
     done,
     run,
@@ -92,13 +93,6 @@ def test_killed_and_interrupted_runs_leave_nothing_behind_and_resume(here, cli):
     assert_same("out", "unbroken")
 
 
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def test_a_program_with_its_own_ray_keeps_it_and_its_environment(here):
     save(here / "s.toml", study())
     script = """
@@ -113,7 +107,7 @@ def test_a_program_with_its_own_ray_keeps_it_and_its_environment(here):
         assert ray.get(kept) == 7 and dict(os.environ) == before
     """
     home = guard.scratch_folder()
-    command = [sys.executable, "-c", textwrap.dedent(script), home]
+    command = [sys.executable, "-c", textwrap.dedent(script), guard.ray_folder(home)]
     subprocess.run(
         command, env=guard.private_environment(home) | {"RAY_TMPDIR": str(home)}, check=True
     )

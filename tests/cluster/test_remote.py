@@ -15,6 +15,7 @@ from helpers import (
     done,
     run,
     save,
+    snapshot,
     study,
     troubled,
     wait_until,
@@ -22,6 +23,26 @@ from helpers import (
 from hosts import COMPOSE, Hosts, finish, needs_namespaces
 
 CLIENT, JOBS = "ray://head:10001", "http://head:8265"
+# A worker can only answer through its trial's error. Folders above the node's disk do not count,
+# as the test's own is private.
+SPY = """
+import os, sys
+from dataclasses import dataclass
+from pathlib import Path
+
+def is_open(path):
+    disk = Path(os.environ["RAY_TMPDIR"])
+    if not path.is_relative_to(disk):
+        return False
+    above = [p for p in path.parents if disk in p.parents and p.exists()]
+    private = any(not p.stat().st_mode & 0o077 for p in above)
+    return not private and (not path.exists() or path.stat().st_mode & 0o022)
+
+@dataclass(frozen=True)
+class Spy:
+    def search(self, space, rng):
+        raise ValueError(f"open to others: {[p for p in sys.path if is_open(Path(p))]}")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -140,12 +161,32 @@ class TestCluster:
         assert_same(private / "fetched", private / "serial")
         assert swarmstudy.load(private / "fetched").trials["node"].nunique() == 2
 
-    def test_a_node_of_the_cluster_can_attach_by_its_port(self, hosts, private):
+    def test_another_study_of_the_same_name_gets_a_name_of_its_own(self, hosts, private):
         with_workers(hosts, "w1")
-        file, out = save(hosts.folder / "iris.toml", study()), hosts.folder / "by-port"
-        hosts.call("run", file, "--cluster", "head:6379", "--out", out, "--no-report", host="head")
+        run(save(private / "twin.toml", study()), hosts.folder / "head/results/twin")
+        first = snapshot(hosts.folder / "head/results/twin")
+        other = save(private / "other.toml", study(name="twin", seeds=1))
+        assert "as 'twin-2'" in hosts.call("submit", other, "--cluster", JOBS)
+        assert "2 of 2 trials done" in hosts.call("follow", "twin-2", "--cluster", JOBS)
+        assert snapshot(hosts.folder / "head/results/twin") == first
+
+    def test_a_node_of_the_cluster_can_attach(self, hosts, private):
+        with_workers(hosts, "w1")
+        file = save(hosts.folder / "iris.toml", study())
         run(file, private / "iris")
-        assert_same(out, private / "iris")
+        for cluster in "head:6379", "auto":
+            out = hosts.folder / f"by-{cluster[:4]}"
+            hosts.call("run", file, "--cluster", cluster, "--out", out, "--no-report", host="head")
+            assert_same(out, private / "iris")
+
+    def test_workers_import_from_no_folder_that_is_open_to_others(self, hosts, private):
+        with_workers(hosts, "w1")
+        (hosts.folder / "spy.py").write_text(SPY)
+        method = {"use": "gapso", "search": {"algorithm": "spy:Spy"}}
+        file = save(hosts.folder / "spy.toml", study(splits=1, seeds=1, methods=[method]))
+        options = "--cluster", "head:6379", "--out", hosts.folder / "spied", "--no-report"
+        said = hosts.call("run", file, *options, host="head", expect=1)
+        assert "open to others: []" in said
 
     def test_ctrl_c_cancels_the_remote_work(self, hosts, private):
         with_workers(hosts, "w1")

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from helpers import ROOT, save, study
+from helpers import ROOT, blobs, save, study
+from swarmstudy import GAPSOClassifier, UserError
 from swarmstudy.presets import PRESETS
 from swarmstudy.request import open_request
 
@@ -28,6 +29,8 @@ def method(use="gapso-bp", **keys):
         ({"metric": "rmse"}, "metric for classification"),
         ({"split": {"folds": 3}}, "'split.folds' has no effect"),
         ({"split": {"test": 0.9}}, "add up to"),
+        ({"split": {"test": float("nan")}}, "'split.test' must be a finite number; it is nan"),
+        ({"seeds": 0, "root_seed": 0.0}, "'root_seed' must be a valid integer; it is 0.0"),
         ({"split": {"kind": "group"}}, "needs 'group'"),
         ({"split": {"validation": 0}} | method(), "needs validation rows"),
         ({"splits": 10**6, "seeds": 10**6}, "limit is 2,000,000"),
@@ -54,6 +57,17 @@ def method(use="gapso-bp", **keys):
         (method("pso-bp", search={"bound": 3}), "search.bounded is false"),
         (method("de-bp", grid={"search.c1": [1, 2]}), "search.algorithm is 'de'"),
         (method("svm", hidden=[3]), "the learner is 'svm'"),
+        (method(hidden=[50], grid={"hidden": [[3], [4]]}), "'hidden' is given both a value and"),
+        (method(search={"bound": 2}, grid={"search.bound": [1]}), "'search.bound' is given both"),
+        (method(search={"bound": 2}, **{"search.bound": 3}), "'search.bound' is given twice"),
+        (method(grid={"search": {"c1": [1]}, "search.c1": [2]}), "'search.c1' is given twice"),
+        *(
+            (
+                method(grid={"search.fitness": order}) | {"data": [{"builtin": "diabetes"}]},
+                "regression would ignore 'search.fitness' = 'f1'",
+            )
+            for order in (["f1", "mse"], ["mse", "f1"])
+        ),
         (method(grid={"search.bound": 1}), "must be a list"),
         (method(grid={"search.bound": [1, 1.0]}), "twice"),
         (method(grid={f"search.c{n}": list(range(200)) for n in (1, 2)}), "40,000 points"),
@@ -85,6 +99,20 @@ def test_broken_files_and_options(here, cli):
     ]:
         code, _, errors = cli(*arguments)
         assert (code, message in errors) == (2, True)
+
+
+@pytest.mark.parametrize("test", [share / 100 for share in range(50, 95, 5)])
+def test_shares_that_add_up_to_the_limit_are_accepted(test):
+    split = {"test": test, "validation": round(0.95 - test, 2)}
+    assert open_request(study(split=split), {}, None).plan.manifest.design.test == test
+
+
+def test_a_setting_given_twice_is_refused_by_fit_and_the_estimators(here, cli):
+    twice = "--set", "train.epochs=5", "--set", "train={epochs=9}"
+    assert "'train.epochs' is given twice" in cli("fit", "d.csv", "--out", "m", *twice)[2]
+    table = blobs()
+    with pytest.raises(UserError, match="both as a parameter and in `settings`"):
+        GAPSOClassifier(epochs=5, settings={"train.epochs": 9}).fit(table[["u"]], table["kind"])
 
 
 def test_a_dry_run_lists_the_plan_and_writes_nothing(here, cli):

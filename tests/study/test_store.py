@@ -4,7 +4,11 @@ import subprocess
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import swarmstudy
 from helpers import COMMAND, QUICK_BP, QUICK_SEARCH, assert_same, blobs, run, save, study, troubled
@@ -151,6 +155,37 @@ def test_a_full_disk_stops_the_run_and_the_same_command_resumes(here):
     assert ended.stdout.index("exit 1") < ended.stdout.index("exit 0")
     run(content, "whole")
     assert_same("resumed", "whole")
+
+
+@pytest.fixture(scope="module")
+def part(tmp_path_factory):
+    (path,) = parts.part_files(run(study(), tmp_path_factory.mktemp("part")).folder)
+    return path
+
+
+@settings(max_examples=600)
+@given(st.data())
+def test_a_flipped_bit_is_refused_or_changes_nothing(part, data):
+    content = bytearray(part.read_bytes())
+    content[data.draw(st.integers(0, len(content) - 1))] ^= 1 << data.draw(st.integers(0, 7))
+    (damaged := part.with_name("damaged")).write_bytes(content)
+    try:
+        table = pa.concat_tables(parts.row_groups(damaged))
+    except UserError:
+        return
+    assert table.equals(pq.read_table(part))
+
+
+def test_a_flipped_score_is_refused_and_a_part_without_checksums_opens(here):
+    seconds = run(study(), "out").trials["seconds"]
+    (path,) = parts.part_files(here / "out")
+    table, content = pq.read_table(path), bytearray(path.read_bytes())
+    content[content.index(seconds[:1].to_numpy().tobytes()[:6])] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(UserError, match=r"damaged.*checksum"):
+        swarmstudy.load("out")
+    pq.write_table(table, path)
+    assert swarmstudy.load("out").trials["seconds"].equals(seconds)
 
 
 def test_foreign_newer_and_damaged_folders_are_refused_untouched(here):

@@ -26,6 +26,10 @@ class Space:
         unit = rng.random((self.population, len(self.lower)), np.float32)
         return self.lower + unit * (self.upper - self.lower)
 
+    def check(self, population: Floats) -> None:
+        if population.ndim != 2 or population.shape[1] != len(self.lower) or not len(population):
+            raise ValueError(f"a search must yield (members, {len(self.lower)}) arrays")
+
     def clamp(self, positions: Floats) -> Floats:
         """Hold `positions` (..., genes) within the bounds, in place."""
         np.maximum(positions, self.lower, out=positions)

@@ -39,8 +39,7 @@ def minimise(
     kept, kept_scores = np.empty((0, len(space.lower)), np.float32), np.empty(0)
     best_curve, mean_curve, evaluations = [], [], 0
     while True:
-        if population.ndim != 2 or population.shape[1] != len(space.lower) or not len(population):
-            raise ValueError(f"a search must yield (members, {len(space.lower)}) arrays")
+        space.check(population)
         population = population[: budget - evaluations].astype(np.float32, copy=False)
         evaluations += len(population)
         scores = np.array(evaluate(population), np.float64)

@@ -40,11 +40,12 @@ def train(
     best, best_loss = weights, validation.loss(weights) if validation else math.inf
     losses: list[float] = []
     failures = 0
+    advice = "; lower the rate" if hasattr(trainer, "rate") else ""
     with np.errstate(all="ignore"):
         for latest, loss in trainer.descend(objective, weights, stopping.epochs, rng):
             losses.append(loss)
             if not math.isfinite(loss):
-                raise DivergedError(f"training diverged at epoch {len(losses)}; lower the rate")
+                raise DivergedError(f"training diverged at epoch {len(losses)}{advice}")
             if validation is None:
                 best = latest
             elif (validation_loss := validation.loss(latest)) < best_loss:
@@ -55,5 +56,5 @@ def train(
                 break
         best = best.astype(np.float32)
     if not np.isfinite(best).all():
-        raise DivergedError("training diverged: some weights are not finite; lower the rate")
+        raise DivergedError(f"training diverged: some weights are not finite{advice}")
     return best, np.array(losses)

@@ -36,10 +36,10 @@ def score_cube(trials: pd.DataFrame, cells: pd.DataFrame, splits: int, seeds: in
 
 def summarise(trials: pd.DataFrame, cells: pd.DataFrame, cube: Floats) -> pd.DataFrame:
     owners, ok = _owners(trials, cells), (trials["status"] == "ok").to_numpy()
-    costs = trials.loc[ok, ["seconds", "search_seconds", "evaluations"]].assign(
+    costs = trials[["seconds", "search_seconds", "evaluations"]].assign(
         overlap=trials["test_rows"] / (trials["train_rows"] + trials["validation_rows"])
     )
-    costs = costs.groupby(owners[ok]).mean().reindex(range(len(cells))).astype(float)
+    costs = costs[ok].groupby(owners[ok]).mean().reindex(range(len(cells))).astype(float)
     summary = cells[[*CELL, "metric"]].assign(
         trials=np.bincount(owners[ok], minlength=len(cells)),
         failed=np.bincount(owners[~ok], minlength=len(cells)),

@@ -1,24 +1,32 @@
 """Start a private Ray or join a cluster, and make sure that its nodes can do our work."""
 
 import logging
+import os
 import re
 import socket
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
+import psutil
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from swarmstudy.cluster.address import node_only_hint
+from swarmstudy.cluster.cpus import usable_cpus
 from swarmstudy.cluster.driver import Caller, last_line
+from swarmstudy.cluster.guard import ray_folder
 from swarmstudy.cluster.shipping import copy_code
+from swarmstudy.cluster.warden import is_alive
 from swarmstudy.errors import UserError
 
 _CLIENT_TRIES = 3
+_VITAL = ("raylet", "gcs_server")
+_WATCH_SECONDS = 0.5
 _PROBE_SECONDS = 60
 # Packages, each with the name that it is imported by.
 _BASIC_NEEDS = {"numpy": "numpy", "threadpoolctl": "threadpoolctl"}
@@ -29,23 +37,29 @@ _RIVAL_NEEDS = {"scikit-learn": "sklearn"}
 def connected(caller: Caller, cpus: int | None, rivals: bool) -> Iterator[None]:
     """`rivals` says whether workers will run scikit-learn's models."""
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    leaving = threading.Event()
     try:
         if caller.cluster == "local":
             ray.init(
                 "local",
-                num_cpus=cpus,
+                num_cpus=_local_cpus(caller, cpus),
                 num_gpus=0,
                 include_dashboard=False,
-                _temp_dir=str(caller.scratch),
+                _temp_dir=str(ray_folder(caller.scratch)),
                 **quiet,
             )
+            threading.Thread(target=_end_with_private_ray, args=(leaving,), daemon=True).start()
         else:
-            _join(caller.cluster, {"py_modules": copy_code(caller.scratch / "code")}, quiet)
+            # Without a working_dir, workers would import from the path of our own folder, which
+            # on their machines anyone could create.
+            copy_code(code := caller.scratch / "code")
+            _join(caller.cluster, {"working_dir": str(code)}, quiet)
         caller.send("connected")
         if caller.cluster != "local":
             _check_nodes(caller, rivals)
         yield
     finally:
+        leaving.set()
         ray.shutdown()
 
 
@@ -79,6 +93,27 @@ def refusal(address: str, error: Exception) -> UserError:
             f"{address} runs {runs}; this machine has {ours}. The versions must match."
         )
     return UserError(f"Cannot connect to {address}: {last_line(error)}{node_only_hint(address)}")
+
+
+def _local_cpus(caller: Caller, most: int | None) -> int:
+    usable = usable_cpus()
+    if most and most > usable:
+        caller.send("say", f"--cpus is {most}, but this process may use only {usable}.")
+    return min(usable, most or usable)
+
+
+def _end_with_private_ray(leaving: threading.Event) -> None:
+    """Ray would wait up to a minute for a process that nobody can restart."""
+    vital = {}
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if (name := child.name().removesuffix(".exe")) in _VITAL:
+                vital[name] = child
+    while not leaving.wait(_WATCH_SECONDS):
+        for name, child in vital.items():
+            if not is_alive(child) and not leaving.is_set():
+                print(f"\nits {name} process died.", file=sys.stderr, flush=True)
+                os._exit(1)
 
 
 def _join(address: str, runtime_env: dict[str, Any], quiet: dict[str, Any]) -> None:

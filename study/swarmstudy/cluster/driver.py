@@ -4,9 +4,7 @@ import contextlib
 import importlib
 import os
 import pickle
-import shutil
 import threading
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +13,6 @@ from typing import IO, Any
 from swarmstudy.errors import RunStoppedError, UserError
 
 _ACTIONS = {"run": "scheduler", "submit": "jobs", "fetch": "jobs", "follow": "jobs", "stop": "jobs"}
-_GRACE_SECONDS = 6
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ def main() -> None:
     os.dup2(2, 1)
     cluster, action, arguments = pickle.load(requests)
     caller, hung_up = Caller(cluster, Path.cwd(), replies), threading.Event()
-    threading.Thread(target=_watch, args=(requests, hung_up, caller.scratch), daemon=True).start()
+    threading.Thread(target=_watch, args=(requests, hung_up), daemon=True).start()
     try:
         module = importlib.import_module(f"swarmstudy.cluster.{_ACTIONS[action]}")
         items: Iterator[Any] = getattr(module, action)(caller, **arguments)
@@ -54,20 +51,13 @@ def main() -> None:
     except Exception as error:
         caller.send("failed", last_line(error))
     hung_up.wait()
-    _leave(caller.scratch)
+    os._exit(0)  # Ray's own exit handlers can hang
 
 
 def last_line(error: BaseException) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[-1].strip()[:400]
 
 
-def _watch(requests: IO[bytes], hung_up: threading.Event, scratch: Path) -> None:
+def _watch(requests: IO[bytes], hung_up: threading.Event) -> None:
     requests.read()
     hung_up.set()
-    time.sleep(_GRACE_SECONDS)
-    _leave(scratch)  # stuck inside Ray, whose processes end with this one
-
-
-def _leave(scratch: Path) -> None:
-    shutil.rmtree(scratch, ignore_errors=True)
-    os._exit(0)

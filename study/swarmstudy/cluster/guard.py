@@ -20,19 +20,30 @@ QUIET = {
 }
 
 
-def scratch_folder() -> Path:
-    """A private folder with a path short enough for Ray's sockets."""
-    base = tempfile.gettempdir()
-    if os.name == "posix" and len(os.fsencode(base)) > _LONGEST_BASE and os.access("/tmp", os.W_OK):
-        base = "/tmp"
-    return Path(tempfile.mkdtemp(prefix="sws-", dir=base))
+def ray_folder(scratch: Path) -> Path:
+    """Ray opens its temp folder to all users, so that must lie inside a private one."""
+    return scratch / "ray"
+
+
+def scratch_folder(base: str | None = None) -> Path:
+    """A private folder; without a `base`, one whose path is short enough for Ray's sockets."""
+    usual = tempfile.gettempdir()
+    if (
+        os.name == "posix"
+        and len(os.fsencode(usual)) > _LONGEST_BASE
+        and os.access("/tmp", os.W_OK)
+    ):
+        usual = "/tmp"
+    folder = Path(base or usual).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix="sws-", dir=folder))
 
 
 def node_environment(home: Path) -> dict[str, str]:
     """A head asks cloud metadata addresses unless its home holds this file; there is no flag."""
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    private = {"HOME": str(home), "USERPROFILE": str(home), "PYTHONUSERBASE": site.getuserbase()}
-    return dict(os.environ) | QUIET | private
+    private = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), str(home))
+    return dict(os.environ) | QUIET | private | {"PYTHONUSERBASE": site.getuserbase()}
 
 
 def private_environment(home: Path) -> dict[str, str]:

@@ -15,7 +15,20 @@ from typing import Any
 from swarmstudy.cluster.guard import RESULTS_VARIABLE
 from swarmstudy.errors import RunStoppedError, UserError, listing
 
-_NEEDS = ("numpy", "pandas", "pyarrow", "pydantic", "scipy", "rich", "threadpoolctl", "filelock")
+# The client finds the study's name on this cluster after these words.
+NAME_MARK = "The study's folder is "
+_NEEDS = (
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "pydantic",
+    "scipy",
+    "rich",
+    "threadpoolctl",
+    "filelock",
+    "psutil",
+    "tomli_w",
+)
 
 
 def main() -> int:
@@ -24,6 +37,7 @@ def main() -> int:
     if order["action"] == "check":
         if lacking := [name for name in _NEEDS if importlib.util.find_spec(name) is None]:
             raise UserError(f"packages are missing. There: pip install {' '.join(lacking)}")
+        _name(root, order["name"])
     elif order["action"] == "run":
         return _run(root / order["name"])
     elif order["action"] == "pack":
@@ -33,19 +47,30 @@ def main() -> int:
     return 0
 
 
+def _name(root: Path, name: str) -> None:
+    from swarmstudy.store.placement import default_folder
+
+    manifest, source = pickle.loads(Path("load").read_bytes())
+    print(NAME_MARK + default_folder(root, name, manifest, source).name)
+
+
 def _run(folder: Path) -> int:
+    from swarmstudy.request import Request
     from swarmstudy.runner import execute
     from swarmstudy.terminal import Terminal
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a job is stopped
-    plan = pickle.loads(gzip.decompress(Path("plan.gz").read_bytes()))
+    plan, source = pickle.loads(gzip.decompress(Path("load").read_bytes()))
     terminal = Terminal()
-    results = execute(plan, folder, "auto", None, terminal, language=None)
+    results = execute(Request(plan, folder, source), "auto", None, terminal, language=None)
     terminal.show_results(results)
     return int(results.counts["failed"] > 0)
 
 
 def _pack(folder: Path, archive: Path) -> None:
+    from swarmstudy.store import ledger
+    from swarmstudy.store.parts import part_files
+
     if not (folder / "study.json").exists():
         known = listing(path.parent.name for path in folder.parent.glob("*/study.json"))
         raise UserError(
@@ -53,11 +78,13 @@ def _pack(folder: Path, archive: Path) -> None:
         )
     packed: set[Path] = set()
     with zipfile.ZipFile(archive, "w") as bundle:
-        bundle.write(folder / "study.json", "study.json")
+        for name in "study.json", ledger.NAME:
+            if (folder / name).exists():
+                bundle.write(folder / name, name)
         vanished = True
         while vanished:  # the run may merge parts meanwhile; the merged one is then taken too
             vanished = False
-            for path in set(folder.glob("parts/[0-9]*.parquet")) - packed:
+            for path in set(part_files(folder)) - packed:
                 try:
                     bundle.writestr(f"parts/{path.name}", path.read_bytes())
                     packed.add(path)

@@ -9,6 +9,7 @@ from ray.job_submission import JobDetails, JobStatus, JobSubmissionClient
 
 from swarmstudy.cluster.connect import knock, refusal
 from swarmstudy.cluster.driver import Caller
+from swarmstudy.cluster.head import NAME_MARK
 from swarmstudy.cluster.shipping import copy_code
 from swarmstudy.errors import RunStoppedError, UserError, listing
 
@@ -16,17 +17,20 @@ _UPLOAD_BYTES = 95 << 20
 _POLL_SECONDS = 0.5
 
 
-def submit(caller: Caller, name: str, plan: bytes) -> Iterator[str]:
+def submit(caller: Caller, name: str, plan: bytes, outline: bytes) -> Iterator[str]:
+    """Yields the study's name there, which is numbered if another study has `name`."""
     if len(plan) > _UPLOAD_BYTES:
         raise UserError(
             f"The study and its data pack to {len(plan) >> 20} MiB, and a job can take"
             f" {_UPLOAD_BYTES >> 20}. Run it attached, with --cluster ray://HOST:10001."
         )
     client = _client(caller)
+    _, said = _errand(client, caller, {"action": "check", "name": name}, outline)
+    name = said.rpartition(NAME_MARK)[2].split()[0]
     if any(not job.status.is_terminal() for job in _jobs(client, name)):
         raise UserError(f"'{name}' is still running there. Follow it, or stop it first.")
-    _errand(client, caller, {"action": "check"})
-    yield _start(client, caller, {"action": "run", "name": name}, plan)
+    _start(client, caller, {"action": "run", "name": name}, plan)
+    yield name
 
 
 def follow(caller: Caller, name: str) -> Iterator[str]:
@@ -54,7 +58,7 @@ def stop(caller: Caller, name: str) -> Iterator[JobStatus]:
 def fetch(caller: Caller, name: str) -> Iterator[bytes]:
     """A zip archive in pieces. Jobs cannot return files, but the head serves its log folder."""
     client, archive = _client(caller), f"swarmstudy-{uuid.uuid4().hex}.zip"
-    node = _errand(client, caller, {"action": "pack", "name": name, "archive": archive})
+    node, _ = _errand(client, caller, {"action": "pack", "name": name, "archive": archive})
     try:
         # The public `get_log` wants the head's port 6379, which a client need not reach.
         query = {"node_id": node, "filename": archive, "lines": -1}
@@ -90,13 +94,13 @@ def _latest(client: JobSubmissionClient, name: str) -> str:
 
 
 def _start(
-    client: JobSubmissionClient, caller: Caller, order: dict[str, str], plan: bytes = b""
+    client: JobSubmissionClient, caller: Caller, order: dict[str, str], load: bytes = b""
 ) -> str:
     """The order travels as a file, so that no name ever meets a shell."""
     folder = caller.scratch / uuid.uuid4().hex
     copy_code(folder)
     (folder / "order.json").write_text(json.dumps(order))
-    (folder / "plan.gz").write_bytes(plan)
+    (folder / "load").write_bytes(load)
     return str(
         client.submit_job(
             entrypoint="python -m swarmstudy.cluster.head",
@@ -109,15 +113,17 @@ def _start(
     )
 
 
-def _errand(client: JobSubmissionClient, caller: Caller, order: dict[str, str]) -> str:
-    """Run a short job on the head, and return that node's id."""
-    job = _start(client, caller, order)
+def _errand(
+    client: JobSubmissionClient, caller: Caller, order: dict[str, str], load: bytes = b""
+) -> tuple[str, str]:
+    """Run a short job on the head, and return that node's id and what the job said."""
+    job = _start(client, caller, order, load)
     status, details = _wait(client, job), client.get_job_info(job)
     said = client.get_job_logs(job).strip() or str(details.message)
     client.delete_job(job)
     if status != JobStatus.SUCCEEDED:
         raise UserError(f"On the cluster's head: {said.splitlines()[-1]}")
-    return str(details.driver_node_id)
+    return str(details.driver_node_id), said
 
 
 def _wait(client: JobSubmissionClient, job: str) -> JobStatus:

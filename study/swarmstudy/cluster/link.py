@@ -1,30 +1,27 @@
 """The user's side of the driver process: start it, hear from it, and see that it ends."""
 
 import contextlib
-import os
 import pickle
 import re
-import shutil
-import signal
-import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Callable, Generator
 from pathlib import Path
-from queue import Empty, Queue
+from queue import Empty, Full, Queue
+from subprocess import PIPE
 from typing import IO, Any
 
 from swarmstudy.cluster import guard
 from swarmstudy.cluster.address import node_only_hint
-from swarmstudy.cluster.shipping import PACKAGES
+from swarmstudy.cluster.warden import supervised
 from swarmstudy.errors import RunStoppedError, UserError
 
 Say = Callable[[str], None]
 
 _CONNECT_SECONDS = {"local": 180, "remote": 50}
 _SILENT_SECONDS = 90
-_EXIT_SECONDS = 15
+_CANCEL_SECONDS = 5
 _ENTRY = "from swarmstudy.cluster.driver import main; main()"
 
 
@@ -33,50 +30,50 @@ def call(cluster: str, action: str, arguments: dict[str, Any], say: Say) -> Gene
     local = cluster == "local"
     scratch = guard.scratch_folder() if local else Path(tempfile.mkdtemp(prefix="swarmstudy-"))
     environment = guard.private_environment(scratch) if local else guard.client_environment(cluster)
-    environment["PYTHONPATH"] = _python_path(environment.get("PYTHONPATH", ""))
-    with (scratch / "driver.log").open("wb") as log:
-        # Its own group keeps Ctrl-C away from it; it stops when its input closes, however we end.
-        driver = subprocess.Popen(
-            [sys.executable, "-P", "-c", _ENTRY],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            cwd=scratch,
-            env=environment,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+    command = [sys.executable, "-P", "-c", _ENTRY]
+    # A private Ray is simply killed, but a cluster must be told to cancel our tasks.
+    grace = 0 if local else _CANCEL_SECONDS
     messages: Queue[tuple[str, Any]] = Queue(64)
-    request = (cluster, action, arguments)
-    talker = threading.Thread(
-        target=_talk, args=(driver.stdin, driver.stdout, request, messages), daemon=True
-    )
-    talker.start()
-    try:
-        yield from _listen(cluster, messages, scratch, say)
-    finally:
-        _end(driver, talker, messages)
-        shutil.rmtree(scratch, ignore_errors=True)
+    hung_up = threading.Event()
+    with (
+        (scratch / "driver.log").open("wb") as log,
+        supervised(
+            command, scratch, environment, grace, stdin=PIPE, stdout=PIPE, stderr=log
+        ) as driver,
+    ):
+        log.close()  # Windows removes no folder with an open file
+        try:
+            request = (cluster, action, arguments)
+            threading.Thread(
+                target=_ask, args=(driver.stdin, request, hung_up), daemon=True
+            ).start()
+            threading.Thread(
+                target=_hear, args=(driver.stdout, messages, hung_up), daemon=True
+            ).start()
+            yield from _listen(cluster, messages, scratch, say)
+        finally:
+            hung_up.set()
 
 
-def _python_path(inherited: str) -> str:
-    """The driver must import this very code, also where the user reached it through sys.path."""
-    ours = [
-        str(p.parent) for p in PACKAGES if p.parent.name not in ("site-packages", "dist-packages")
-    ]
-    theirs = [str(Path(entry).resolve()) for entry in inherited.split(os.pathsep) if entry]
-    return os.pathsep.join(dict.fromkeys(ours + theirs))
-
-
-def _talk(
-    requests: IO[bytes], replies: IO[bytes], request: object, messages: Queue[tuple[str, Any]]
-) -> None:
-    with contextlib.suppress(OSError, EOFError, ValueError, pickle.UnpicklingError), replies:
+def _ask(requests: IO[bytes], request: object, hung_up: threading.Event) -> None:
+    """The driver works for as long as its input stays open."""
+    with contextlib.suppress(OSError), requests:
         pickle.dump(request, requests, pickle.HIGHEST_PROTOCOL)
         requests.flush()
+        hung_up.wait()
+
+
+def _hear(replies: IO[bytes], messages: Queue[tuple[str, Any]], hung_up: threading.Event) -> None:
+    def pass_on(message: tuple[str, Any]) -> None:
+        while not hung_up.is_set():  # after that they are dropped, lest the driver wait on us
+            with contextlib.suppress(Full):
+                messages.put(message, timeout=0.1)
+                return
+
+    with contextlib.suppress(OSError, EOFError, ValueError, pickle.UnpicklingError), replies:
         while True:
-            messages.put(pickle.load(replies))
-    messages.put(("gone", None))
+            pass_on(pickle.load(replies))
+    pass_on(("gone", None))
 
 
 def _listen(
@@ -123,22 +120,3 @@ def failure(cluster: str, connected: bool, cause: str) -> Exception:
         return RunStoppedError(f"Ray could not start: {cause}\n--cluster serial runs without Ray.")
     hint = node_only_hint(cluster) or "\nCheck the address, port and token."
     return UserError(f"Cannot connect to {cluster}: {cause}{hint}")
-
-
-def _end(driver: subprocess.Popen[bytes], talker: threading.Thread, messages: Queue[Any]) -> None:
-    try:
-        with contextlib.suppress(OSError):
-            if driver.stdin:
-                driver.stdin.close()
-        for _ in range(_EXIT_SECONDS * 20):
-            while not messages.empty():
-                messages.get()
-            talker.join(0.05)
-            if not talker.is_alive():
-                break
-    finally:
-        if sys.platform != "win32":
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(driver.pid, signal.SIGKILL)
-        driver.kill()
-        driver.wait()

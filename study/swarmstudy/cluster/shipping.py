@@ -1,6 +1,7 @@
 """The product's own code, as it is sent to a cluster."""
 
 import hashlib
+import os
 import shutil
 from functools import cache
 from pathlib import Path
@@ -20,9 +21,17 @@ def code_digest() -> str:
     return digest.hexdigest()
 
 
-def copy_code(folder: Path) -> list[str]:
+def copy_code(folder: Path) -> None:
     """Ray skips whatever a .gitignore names, so it is given a clean copy."""
     ignore = shutil.ignore_patterns("__pycache__")
-    return [
-        str(shutil.copytree(package, folder / package.name, ignore=ignore)) for package in PACKAGES
+    for package in PACKAGES:
+        shutil.copytree(package, folder / package.name, ignore=ignore)
+
+
+def python_path(inherited: str) -> str:
+    """A process of ours must import this very code, also where it was reached through sys.path."""
+    ours = [
+        str(p.parent) for p in PACKAGES if p.parent.name not in ("site-packages", "dist-packages")
     ]
+    theirs = [str(Path(entry).resolve()) for entry in inherited.split(os.pathsep) if entry]
+    return os.pathsep.join(dict.fromkeys(ours + theirs))

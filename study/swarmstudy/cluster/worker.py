@@ -1,5 +1,8 @@
 """The Ray task that runs a batch of trials."""
 
+import os
+import threading
+import time
 from functools import cache
 
 import ray
@@ -28,4 +31,12 @@ def run_batch(batch: Batch, data: Dataset, workers: int, forced: bool, code: str
 @cache
 def _bench() -> Bench:
     threadpool_limits(1)  # threads would change the order of sums, and so the scores
+    threading.Thread(target=_end_with_raylet, args=(os.getppid(),), daemon=True).start()
     return Bench(ray.get_runtime_context().get_node_id())
+
+
+def _end_with_raylet(raylet: int) -> None:
+    """Ray lets a worker go on if a subreaper, and not process 1, adopts it."""
+    while os.getppid() == raylet:
+        time.sleep(1)
+    os._exit(1)

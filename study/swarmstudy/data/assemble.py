@@ -1,5 +1,6 @@
 """Files and options -> a dataset, and an account of how they were read."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,8 +79,8 @@ def read_dataset(options: DataOptions, folder: Path) -> Reading:
         raise UserError("'test_path' needs 'path'.")
     if options.builtin:
         return assemble(builtin_table(options.builtin), options)
-    paths = [folder / Path(path).expanduser() for path in options.path + options.test_path]
-    if len({path.resolve() for path in paths}) < len(paths):
+    paths = options.files(folder)
+    if len(set(map(os.path.realpath, paths))) < len(paths):
         raise UserError("One file is given twice; its rows would be both learnt and tested.")
     return assemble(stack(read_tables(paths, options)), options)
 

@@ -1,5 +1,7 @@
 """How to read a dataset: the keys of `[[data]]`, which are also the command line's options."""
 
+import os
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -35,3 +37,9 @@ class DataOptions(BaseModel):
     encoding: str | None = None
     header: bool | None = None
     decimal: Literal[".", ","] | None = None
+
+    def files(self, folder: Path) -> list[Path]:
+        """The data files, then the test files. Relative ones lie in `folder`."""
+        # Path.expanduser would raise on a name such as ~$data.xlsx.
+        names = map(os.path.expanduser, self.path + self.test_path)
+        return [folder / name for name in names]

@@ -1,9 +1,8 @@
 """Write report.html, figures/ and tables/."""
 
 import base64
-import contextlib
+import io
 import json
-from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import jinja2
 
 from swarmstudy import files
 from swarmstudy.analysis.inference import ALPHA
+from swarmstudy.errors import printable, printable_lines
 from swarmstudy.manifest import DatasetEntry, Manifest
 from swarmstudy.report import plot_scores, style, tabulate
 from swarmstudy.report.gallery import Exhibit, Gallery
@@ -19,19 +19,22 @@ from swarmstudy.report.tabulate import MOST_ROWS
 from swarmstudy.report.verdict import rank_verdict, tally, verdicts
 from swarmstudy.report.words import Words
 from swarmstudy.results import Results
-from swarmstudy.spreadsheet import write_table
+from swarmstudy.spreadsheet import write_csv
+from swarmstudy.store.ledger import Ledger
 
 _MOST_REASONS = 20
 
 
-def build_report(results: Results, language: str, say: Callable[[str], None]) -> None:
-    words, manifest, output = Words(language), results.manifest, _Output(results.folder)
+def build_report(results: Results, language: str, ledger: Ledger, state: str) -> None:
+    """The files are entered in the `ledger` as showing `state`."""
+    words, manifest, output = Words(language), results.manifest, _Output(ledger, state)
     needs_font = language == "zh" or style.has_cjk(_figure_text(manifest))
     font = style.cjk_font() if needs_font else None
     warnings = [words("no_font")] if needs_font and font is None else []
     with style.styled(font):
         sections = [_section(results, entry, words, output) for entry in manifest.datasets]
         overall = _overall(results, words, output) if len(results.ranks) else None
+    reasons = results.trials.value_counts(["dataset", "method", "error"])
     source = resources.files(__package__).joinpath("page.html").read_text("utf-8")
     page = (
         jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -43,28 +46,27 @@ def build_report(results: Results, language: str, say: Callable[[str], None]) ->
             warnings=warnings,
             sections=sections,
             overall=overall,
-            failures=results.trials.value_counts(["dataset", "method", "error"])
-            .head(_MOST_REASONS)
-            .items(),
-            settings=json.dumps(_settings(manifest), indent=1, ensure_ascii=False),
+            failures=[
+                (tuple(map(printable, names)), count)
+                for names, count in reasons.head(_MOST_REASONS).items()
+            ],
+            settings=printable_lines(json.dumps(_settings(manifest), indent=1, ensure_ascii=False)),
         )
     )
-    files.write(results.folder / "report.html", page.encode())
-    output.remove_stale()
+    output.write("report.html", page.encode())
     for warning in warnings:
-        say(warning)
+        ledger.say(warning)
 
 
 class _Output:
-    """Gives every file a name of its own, and later removes only files that it once wrote."""
+    """Gives every file a name that no other has, the user's own files included."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.written, self._stems = folder, set[str](), set[str]()
+    def __init__(self, ledger: Ledger, state: str) -> None:
+        self.ledger, self.state, self._stems = ledger, state, set[str]()
 
     def figure(self, dataset: str, exhibit: Exhibit) -> dict[str, Any]:
-        stem, rendered = self._stem("figures", dataset, exhibit.name), style.render(exhibit.figure)
-        for suffix, content in rendered.items():
-            files.write(self._path(stem, suffix), content)
+        rendered = style.render(exhibit.figure)
+        stem = self._write_all("figures", dataset, exhibit.name, rendered)
         svg = base64.b64encode(rendered["svg"]).decode()
         return {
             "svg": svg,
@@ -75,35 +77,34 @@ class _Output:
 
     def table(self, dataset: str, name: str, sheet: tabulate.Sheet) -> None:
         if len(sheet[0]):
-            stem = self._stem("tables", dataset, name)
-            write_table(self._path(stem, "csv"), sheet[0])
-            files.write(self._path(stem, "md"), tabulate.markdown(sheet).encode())
-            files.write(self._path(stem, "tex"), tabulate.latex(sheet).encode())
+            csv = io.BytesIO()
+            write_csv(csv, sheet[0])
+            contents = {
+                "csv": csv.getvalue(),
+                "md": tabulate.markdown(sheet).encode(),
+                "tex": tabulate.latex(sheet).encode(),
+            }
+            self._write_all("tables", dataset, name, contents)
 
-    def remove_stale(self) -> None:
-        record = self.folder / ".report-files"
-        stale = (
-            set(record.read_text("utf-8").splitlines() if record.exists() else []) - self.written
-        )
-        for kind in "figures", "tables":
-            for path in self.folder.glob(f"{kind}/*"):
-                if f"{kind}/{path.name}" in stale:
-                    with contextlib.suppress(PermissionError):
-                        path.unlink()
-        files.write(record, "\n".join(sorted(self.written)).encode())
+    def write(self, name: str, content: bytes) -> None:
+        try:
+            with self.ledger.writing(name, self.state) as file:
+                file.write(content)
+        except files.HeldError:  # a table that is open in Excel must not cost the whole report
+            self.ledger.tell_held(self.ledger.folder / name)
 
-    def _stem(self, kind: str, dataset: str, name: str) -> str:
+    def _write_all(self, kind: str, dataset: str, name: str, contents: dict[str, bytes]) -> str:
+        """`contents` are keyed by suffix. Returns the stem that they were given."""
         stem = f"{kind}/" + "-".join(files.safe_name(part)[:36] for part in (dataset, name) if part)
-        while stem.casefold() in self._stems:  # Windows and macOS ignore case
+        # Windows and macOS ignore case.
+        while stem.casefold() in self._stems or any(
+            self.ledger.is_foreign(f"{stem}.{suffix}") for suffix in contents
+        ):
             stem += "_"
         self._stems.add(stem.casefold())
+        for suffix, content in contents.items():
+            self.write(f"{stem}.{suffix}", content)
         return stem
-
-    def _path(self, stem: str, suffix: str) -> Path:
-        self.written.add(f"{stem}.{suffix}")
-        path = self.folder / f"{stem}.{suffix}"
-        path.parent.mkdir(exist_ok=True)
-        return path
 
 
 def _section(

@@ -5,6 +5,7 @@ several parts after a crash or a retry; `index` picks one.
 """
 
 import contextlib
+import re
 import time
 import uuid
 from collections.abc import Iterable, Iterator
@@ -18,8 +19,9 @@ import pyarrow.parquet as pq
 from swarmstudy.errors import UserError
 from swarmstudy.files import replacing
 from swarmstudy.manifest import Manifest
-from swarmstudy.store import schema
+from swarmstudy.store import schema, verified
 
+_NAME = re.compile(r"\d{20}-[0-9a-f]{8}-\d+\.parquet")
 _MERGE_AT = 32
 _FULL_BYTES = 64 << 20
 _GROUP_BYTES = 8 << 20
@@ -27,7 +29,7 @@ _GROUP_BYTES = 8 << 20
 
 def part_files(folder: Path) -> list[Path]:
     """Oldest first. A name is TIME-RANDOM-LEVEL, where the level counts the merges behind it."""
-    return sorted((folder / "parts").glob("[0-9]*.parquet"))
+    return sorted(path for path in folder.glob("parts/*") if _NAME.fullmatch(path.name))
 
 
 def append(folder: Path, table: pa.Table) -> None:
@@ -47,10 +49,10 @@ def append(folder: Path, table: pa.Table) -> None:
 def row_groups(path: Path, columns: list[str] | None = None) -> Iterator[pa.Table]:
     with path.open("rb") as file:
         try:
-            parquet = pq.ParquetFile(file)
-            for group in range(parquet.num_row_groups):
-                yield parquet.read_row_group(group, columns, use_threads=False)
-        except (pa.ArrowException, OSError) as error:
+            yield from verified.row_groups(file, columns)
+        except MemoryError:
+            raise
+        except (pa.ArrowException, OSError, ValueError) as error:
             raise UserError(
                 f"{path} is damaged ({error}). Move it away; a run then repeats its trials."
             ) from error
@@ -123,7 +125,11 @@ def _write(path: Path, tables: Iterable[pa.Table]) -> None:
     with (
         replacing(path) as file,
         pq.ParquetWriter(
-            file, schema.RECORD, use_dictionary=repeated, write_statistics=False
+            file,
+            schema.RECORD,
+            use_dictionary=repeated,
+            write_statistics=False,
+            write_page_checksum=True,
         ) as writer,
     ):
         waiting: list[pa.Table] = []

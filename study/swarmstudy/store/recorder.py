@@ -2,13 +2,14 @@
 
 import threading
 import time
-from pathlib import Path
 from queue import Full, Queue
 
 import pyarrow as pa
 
+from swarmstudy.files import PATIENCE, HeldError
 from swarmstudy.manifest import Manifest
 from swarmstudy.store import parts, schema, tables
+from swarmstudy.store.ledger import OUTDATED, Ledger
 from swarmstudy.trial import Record
 
 _FLUSH_SECONDS = 1.0
@@ -20,8 +21,9 @@ _REFRESH_SHARE = 0.01
 class Recorder:
     """A context manager. An error in writing is raised by the next `add`, or on leaving."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self.folder, self.manifest = folder, manifest
+    def __init__(self, ledger: Ledger, manifest: Manifest) -> None:
+        self.ledger, self.folder, self.manifest = ledger, ledger.folder, manifest
+        self._has_stored = False
         self._batches: Queue[list[Record]] = Queue(_MOST_BATCHES)
         self._closing = threading.Event()
         self._error: Exception | None = None
@@ -31,11 +33,15 @@ class Recorder:
         self._thread.start()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, stopped: type[BaseException] | None, *_: object) -> None:
         self._closing.set()
         self._thread.join()
         if self._error:
             raise self._error
+        if stopped:  # no tables will follow, and `report` may have written some meanwhile
+            if self._has_stored:
+                self._discard_derived()
+            self._refresh(PATIENCE)
 
     def add(self, records: list[Record]) -> None:
         while not self._error:
@@ -51,7 +57,7 @@ class Recorder:
             while not self._closing.wait(_FLUSH_SECONDS):
                 stale |= self._flush()
                 if stale and (started := time.monotonic()) >= refresh_at:
-                    stale = not self._refresh()
+                    stale = not self._refresh(patience=0)
                     refresh_at = started + (time.monotonic() - started) / _REFRESH_SHARE
             self._flush()
         except Exception as error:
@@ -60,14 +66,21 @@ class Recorder:
     def _flush(self) -> bool:
         records = [record for _ in range(self._batches.qsize()) for record in self._batches.get()]
         if records:
+            if not self._has_stored:
+                self._discard_derived()
+                self._has_stored = True
             rows = pa.array(records, pa.struct(schema.RECORD))
             parts.append(self.folder, pa.Table.from_struct_array(rows))
         return bool(records)
 
-    def _refresh(self) -> bool:
+    def _discard_derived(self) -> None:
+        self.ledger.discard(keep=lambda name, state: name == "trials.parquet")
+
+    def _refresh(self, patience: float) -> bool:
         trials = tables.trials(self.manifest, parts.Index(self.folder, self.manifest))
         try:
-            tables.write(self.folder / "trials.parquet", trials, patience=0)
-        except PermissionError:  # a reader holds it; the parts have everything
+            with self.ledger.writing("trials.parquet", OUTDATED, patience) as file:
+                tables.write(file, trials)
+        except HeldError:  # a reader holds it; the parts have everything
             return False
         return True

@@ -1,9 +1,22 @@
-"""The columns of a stored trial."""
+"""The columns of a stored trial, and the tables that are derived from them."""
 
 import pyarrow as pa
 
 from swarmstudy.manifest import FORMAT_VERSION
 from swarmstudy.metrics import METRICS
+
+TABLES = (
+    "trials",
+    "curves",
+    "predictions",
+    "summary",
+    "comparisons",
+    "controls",
+    "selection",
+    "ranks",
+)
+TABLE_FILES = tuple(f"{name}.parquet" for name in TABLES)
+STAMP = {b"swarmstudy_format": str(FORMAT_VERSION).encode()}
 
 PARTS = ("test", "validation", "train")
 KEY = pa.schema(
@@ -46,6 +59,4 @@ MODEL = pa.schema(
         "encoder": pa.string(),
     }
 )
-RECORD = pa.unify_schemas([KEY, FIGURES, CURVES, PREDICTIONS, MODEL]).with_metadata(
-    {"swarmstudy_format": str(FORMAT_VERSION)}
-)
+RECORD = pa.unify_schemas([KEY, FIGURES, CURVES, PREDICTIONS, MODEL]).with_metadata(STAMP)

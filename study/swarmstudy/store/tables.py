@@ -1,8 +1,9 @@
 """The tables that users read, derived from the parts. Long ones are streamed."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from swarmstudy.files import replacing
-from swarmstudy.manifest import FORMAT_VERSION, Manifest
+from swarmstudy.manifest import Manifest
 from swarmstudy.store import schema
 from swarmstudy.store.parts import Index
-
-_STAMP = {b"swarmstudy_format": str(FORMAT_VERSION).encode()}
 
 
 def cell_names(manifest: Manifest) -> pa.Table:
@@ -89,15 +87,15 @@ def collect(pieces: Iterable[pa.Table]) -> pd.DataFrame:
     return pa.concat_tables(pieces).to_pandas()
 
 
-def write(path: Path, content: pd.DataFrame | Iterator[pa.Table], patience: float = 2.0) -> None:
+def write(file: BinaryIO, content: pd.DataFrame | Iterator[pa.Table]) -> None:
     pieces = (
         iter([pa.Table.from_pandas(content, preserve_index=False)])
         if isinstance(content, pd.DataFrame)
         else content
     )
     first = next(pieces)
-    stamped = first.schema.with_metadata((first.schema.metadata or {}) | _STAMP)
-    with replacing(path, patience) as file, pq.ParquetWriter(file, stamped) as writer:
+    stamped = first.schema.with_metadata((first.schema.metadata or {}) | schema.STAMP)
+    with pq.ParquetWriter(file, stamped, write_page_checksum=True) as writer:
         writer.write_table(first)
         for piece in pieces:
             if len(piece):
@@ -126,8 +124,10 @@ def _named(names: pa.Table, cells: np.ndarray, table: pa.Table) -> pa.Table:
 
 
 def _axis(manifest: Manifest, key: str) -> pa.Array:
-    """Each variant's value of a grid axis. Lists, such as layer sizes, become text."""
+    """Each variant's value of a grid axis, as text if they are lists or share no type."""
     values = [v.axes.get(key, v.settings.get(key)) for v in manifest.variants]
-    if any(isinstance(value, list | tuple) for value in values):
-        return pa.array([None if value is None else json.dumps(value) for value in values])
-    return pa.array(values)
+    kinds = {type(value) for value in values if value is not None}
+    if kinds in ({str}, {bool}) or kinds <= {int, float}:
+        with contextlib.suppress(pa.ArrowInvalid, OverflowError):  # an integer too long for it
+            return pa.array(values)
+    return pa.array([None if value is None else json.dumps(value) for value in values])

@@ -63,7 +63,7 @@ def _read(source: Source, reader: str) -> Table:
     read = importlib.import_module(f"{__name__}.{reader}").read
     try:
         table: Table = read(source)
-    except UserError:
+    except (UserError, MemoryError):
         raise
     except Exception as error:  # every library has errors of its own for a damaged file
         raise UserError(f"{path.name} cannot be read as a {reader} file: {error}") from error
