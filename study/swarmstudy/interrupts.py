@@ -58,6 +58,6 @@ def _listen(heard: socket.socket, ended: threading.Event) -> None:
             if not number:
                 return
         with contextlib.suppress(OSError):
-            print("\nStopping. What has finished is kept.", file=sys.stderr, flush=True)
+            print("\nStopping...", file=sys.stderr, flush=True)
         if not ended.wait(_DEADLINE_SECONDS):
             os._exit(_STATUS)

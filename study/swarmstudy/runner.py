@@ -38,6 +38,9 @@ def execute(
             else:
                 terminal.say(f"All {plan.manifest.total:,} trials are already stored.")
             return publish(ledger, plan.manifest, language)
+    except KeyboardInterrupt:
+        terminal.say("Finished trials are stored; the same command resumes.")
+        raise
     except OSError as error:
         raise RunStoppedError(
             f"Cannot write {error.filename or folder}: {error.strerror or error}. What was stored"

@@ -1,4 +1,4 @@
-"""Reading a part so that damage raises, and never changes a value.
+"""Reading a part, with checks for damage.
 
 Parquet's checksums cover what is in a page. They leave out its header and the file's footer, which
 say where values lie and how many there are, so those are checked against each other.
