@@ -63,7 +63,7 @@ def fetch(name: str, cluster: str, out: Path | None, language: str, report: bool
             theirs, ours = parts.Index(remote, manifest), parts.Index(folder, manifest)
             new = (theirs.ok & ~ours.ok) | ((theirs.part >= 0) & (ours.part < 0))
             if new.any():
-                ledger.discard(keep=lambda name, state: False)
+                ledger.discard()
             for _, table in theirs.read(None, new[theirs.cells]):
                 parts.append(folder, table)
             results = publish(ledger, manifest, language if report else None)

@@ -96,7 +96,7 @@ def write_manifest(ledger: Ledger, manifest: Manifest) -> None:
     """Files that were derived for another version of the study go first, so none can mislead."""
     path, content = ledger.folder / "study.json", manifest.model_dump_json(indent=1).encode()
     if not path.exists() or path.read_bytes() != content:
-        ledger.discard(keep=lambda name, state: False)
+        ledger.discard()
         files.write(path, content)
 
 

@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -68,10 +68,11 @@ class Ledger:
         path = self.folder / NAME
         with FileLock(self.folder / f".{NAME}.lock"):
             entries = self.read()
-            before = asdict(entries) if path.is_file() else None
+            before = path.read_bytes() if path.is_file() else None
             yield entries
-            if (after := asdict(entries)) != before:
-                files.write(path, json.dumps(after, indent=1).encode())
+            # Once for every file of a report, so without `asdict` or indenting, which are slow.
+            if (after := json.dumps(entries, default=vars).encode()) != before:
+                files.write(path, after)
             if before is None:
                 unmarked.remove_notes(self.folder)
 
@@ -114,7 +115,7 @@ class Ledger:
         path.parent.mkdir(exist_ok=True)
         return files.replacing(path, patience, enter)
 
-    def discard(self, keep: Callable[[str, str], bool]) -> None:
+    def discard(self, keep: Callable[[str, str], bool] = lambda name, state: False) -> None:
         """Remove derived files, unless `keep` holds for their name and state."""
         with self.editing() as entries:
             # Names come from the disk, so that no ledger can point outside its folder.
