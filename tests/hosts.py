@@ -36,6 +36,11 @@ needs_namespaces = pytest.mark.skipif(
 )
 
 
+def with_own_mounts(script, command):
+    """A command line that runs `script` where its mounts stay private. "$@" there is `command`."""
+    return ["unshare", "--mount", "sh", "-c", script, "sh", *command]
+
+
 def ip(*arguments):
     subprocess.run(["ip", *arguments], check=True)
 

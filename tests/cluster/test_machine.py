@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from helpers import COMMAND, alive, open_to_others, save, study, title, wait_until
-from hosts import needs_namespaces
+from hosts import needs_namespaces, with_own_mounts
 from swarmstudy.cluster.cpus import usable_cpus
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -165,8 +165,6 @@ def test_a_slurm_allocation_limits_the_cpus(monkeypatch, name):
 def test_half_a_cpu_counts_as_one(here):
     script = 'mount -t tmpfs none /sys/fs/cgroup; echo 50000 100000 >/sys/fs/cgroup/cpu.max; "$@"'
     command = [*COMMAND, "run", save(here / "s.toml", study()), "--no-report", "--cpus", "2"]
-    output = subprocess.check_output(
-        ["unshare", "--mount", "sh", "-c", script, "sh", *command], text=True, timeout=100
-    )
+    output = subprocess.check_output(with_own_mounts(script, command), text=True, timeout=100)
     assert "may use only 1" in output
     assert "4 of 4 trials done" in output

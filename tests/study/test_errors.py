@@ -10,7 +10,7 @@ import scipy.io
 
 import swarmstudy
 from helpers import COMMAND, QUICK_BP, blobs, run, save, snapshot, study, troubled
-from hosts import needs_namespaces
+from hosts import needs_namespaces, with_own_mounts
 from swarmstudy import UserError
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -82,9 +82,7 @@ def test_a_full_disk_is_status_one_from_every_command(here, cli):
             "ls -A disk >listing",
         ]
     )
-    ended = subprocess.run(
-        ["unshare", "--mount", "sh", "-c", script, "sh", *COMMAND], capture_output=True, text=True
-    )
+    ended = subprocess.run(with_own_mounts(script, COMMAND), capture_output=True, text=True)
     assert ended.stdout.split() == ["1"] * 10
     assert ["No space left" in line for line in ended.stderr.splitlines()] == [True] * 10
     assert (here / "listing").read_text().split() == ["fill", "new", "out"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import swarmstudy
 from helpers import COMMAND, QUICK_BP, QUICK_SEARCH, assert_same, blobs, run, save, study, troubled
-from hosts import needs_namespaces
+from hosts import needs_namespaces, with_own_mounts
 from swarmstudy import UserError
 from swarmstudy.store import parts
 
@@ -147,9 +147,7 @@ def test_a_full_disk_stops_the_run_and_the_same_command_resumes(here):
         "serial",
         "--no-report",
     ]
-    ended = subprocess.run(
-        ["unshare", "--mount", "sh", "-c", script, "sh", *command], capture_output=True, text=True
-    )
+    ended = subprocess.run(with_own_mounts(script, command), capture_output=True, text=True)
     assert "No space left" in ended.stderr
     assert "Traceback" not in ended.stderr
     assert ended.stdout.index("exit 1") < ended.stdout.index("exit 0")
