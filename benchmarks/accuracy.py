@@ -6,7 +6,7 @@ from pathlib import Path
 from scipy import stats
 
 import swarmstudy
-from swarmstudy.presets import PRESETS
+from swarmstudy.methods.presets import PRESETS
 
 _ABLATIONS = [
     {"use": "gapso-bp", "name": "gapso-bp, bound 3", "search": {"bound": 3}},

@@ -16,11 +16,11 @@ import tomli_w
 
 import swarmstudy
 from swarmbp.recipe import Problem
-from swarmstudy.data.assemble import read_dataset
-from swarmstudy.data.options import DataOptions
-from swarmstudy.data.splits import Design, make_split
-from swarmstudy.method import Frame
-from swarmstudy.trial import prepare
+from swarmstudy.data.encoder import Preprocessing
+from swarmstudy.data.reading.assemble import read_dataset
+from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.data.splits import SplitSpec, make_split
+from swarmstudy.execution.trial import prepare
 
 TRIVIAL = {"use": "bp1", "hidden": [1], "train": {"trainer": "adam", "epochs": 1}}
 
@@ -41,7 +41,7 @@ def race(
 
 def problem(**options: Any) -> Problem:
     data = read_dataset(DataOptions(**options), Path()).data
-    return prepare(data, make_split(data, Design(), 2025, 0), Frame()).problem
+    return prepare(data, make_split(data, SplitSpec(), 2025, 0), Preprocessing()).problem
 
 
 def trivial_study(trials: int) -> dict[str, Any]:

@@ -21,7 +21,9 @@ def measure(data: Path) -> Iterator[str]:
 
 def _against_loop_and_floor(count: int) -> str:
     rng = np.random.default_rng(0)
-    rows = Rows.of(rng.random((count, 18)), rng.integers(4, size=count), 4)
+    inputs = np.ones((19, count), np.float32)
+    inputs[:-1] = rng.random((count, 18)).T
+    rows = Rows.of(inputs, rng.integers(4, size=count), 4)
     wide = rng.uniform(-1, 1, (MEMBERS, NETWORK.length))
     population, kernel = wide.astype(np.float32), Fitness(NETWORK, rows, "error+mse")
     one = plain_fitness(NETWORK.sizes, rows)

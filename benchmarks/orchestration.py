@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.common import run_command, trivial_study
-from swarmstudy.cluster import guard
+from swarmstudy.cluster import environment
 
 _TUNE = """
 import sys, time, ray
@@ -78,11 +78,11 @@ def _optuna() -> float:
 
 
 def _tune() -> float:
-    home = guard.scratch_folder()
+    home = environment.scratch_folder()
     try:
-        command = [sys.executable, "-c", _TUNE, str(guard.ray_folder(home))]
+        command = [sys.executable, "-c", _TUNE, str(environment.ray_folder(home))]
         ended = subprocess.run(
-            command, env=guard.private_environment(home), capture_output=True, check=True
+            command, env=environment.private_environment(home), capture_output=True, check=True
         )
     finally:
         shutil.rmtree(home, ignore_errors=True)

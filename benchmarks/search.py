@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.common import problem, race
 from benchmarks.plain import plain_fitness
+from swarmbp.evaluator import GenomeEvaluator
 from swarmbp.fitness import Fitness
-from swarmbp.judge import Judge
 from swarmbp.recipe import Recipe, Search
 from swarmbp.search.gapso import GAPSO
 from swarmbp.search.loop import minimise
@@ -24,8 +24,8 @@ def measure(data: Path) -> Iterator[str]:
     one, upper = plain_fitness(network.sizes, rows), np.ones(network.length)
 
     def ours() -> None:
-        judge = Judge(Recipe(), Search(GAPSO()), vehicle)
-        minimise(GAPSO(), judge, judge.genome.space(), np.random.default_rng(0))
+        evaluator = GenomeEvaluator(Recipe(search=Search(GAPSO())), vehicle)
+        minimise(GAPSO(), evaluator, evaluator.genome.space(), np.random.default_rng(0))
 
     def swarms(fitness: object) -> None:
         options = {"c1": 1.6, "c2": 1.6, "w": 0.7}

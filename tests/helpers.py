@@ -8,9 +8,10 @@ import psutil
 import tomli_w
 
 import swarmstudy
-from swarmstudy.data.assemble import read_dataset
-from swarmstudy.data.options import DataOptions
-from swarmstudy.store.folder import status
+from swarmbp.rows import Rows
+from swarmstudy.data.reading.assemble import read_dataset
+from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.store.folder import ResultsFolder
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "swarmstudy"]
@@ -96,6 +97,12 @@ def blobs(rows=90, seed=0, labels=("a", "b", "c")):
     )
 
 
+def rows_of(features, truth, classes=None):
+    """Features (rows, features) in the engine's layout."""
+    inputs = np.vstack([features.T, np.ones(len(features))])
+    return Rows.of(np.ascontiguousarray(inputs, np.float32), truth, classes)
+
+
 def wait_until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -104,7 +111,7 @@ def wait_until(condition, seconds=90):
 
 
 def done(folder):
-    return status(folder)["done"] if (folder / "study.json").exists() else 0
+    return ResultsFolder(folder).counts()["done"] if (folder / "study.json").exists() else 0
 
 
 def read(path, **options):

@@ -17,7 +17,7 @@ import pytest
 import yaml
 
 from helpers import COMMAND, ROOT, title, wait_until
-from swarmstudy.cluster.guard import scratch_folder
+from swarmstudy.cluster.environment import scratch_folder
 from swarmstudy.cluster.shipping import PACKAGES
 
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())

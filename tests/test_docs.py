@@ -14,11 +14,11 @@ import swarmstudy
 from helpers import QUICK_BP, QUICK_PLUS, QUICK_SEARCH, ROOT, blobs, read, run, study
 from swarmbp.search import ALGORITHMS
 from swarmbp.training import TRAINERS
-from swarmstudy.config import SplitTable, Study
-from swarmstudy.data.options import DataOptions
-from swarmstudy.presets import PRESETS
-from swarmstudy.resolve import resolve
-from swarmstudy.store.schema import TABLES
+from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.methods.presets import PRESETS
+from swarmstudy.methods.resolve import resolve
+from swarmstudy.planning.study_file import SplitTable, Study
+from swarmstudy.store.layout import TABLES
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -1,19 +1,28 @@
-"""Array aliases, and the way a setting declares its range."""
+"""Array aliases, and the way that a setting declares its range."""
 
-from dataclasses import field
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
-Value = TypeVar("Value")
+# Settings that have no effect: a study file's key, or a pattern of keys, with the reason.
+Unused = Iterator[tuple[str, str]]
 
 
-def setting(default: Value, **limits: float) -> Value:
-    """A dataclass field with limits (`gt`, `ge`, `lt`, `le`) that study files are held to."""
-    return field(default=default, metadata=limits)
+class Limits:
+    """Annotates a number with the bounds (`gt`, `ge`, `lt`, `le`) that study files are held to."""
+
+    def __init__(self, **bounds: float) -> None:
+        self.bounds = bounds
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return handler(source) | self.bounds | {"allow_inf_nan": False}
+
+
+Share = Annotated[float, Limits(ge=0, le=1)]
 
 
 def even_slices(count: int, most: int) -> list[slice]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmbp.base import Floats, even_slices
 from swarmbp.network import Network
@@ -15,6 +16,14 @@ class Committee:
     """Each member is a network and its flat float32 weights. One network is a committee of one."""
 
     members: tuple[tuple[Network, Floats], ...]
+
+    @property
+    def sizes(self) -> list[tuple[int, ...]]:
+        return [network.sizes for network, _ in self.members]
+
+    @property
+    def weights(self) -> NDArray[np.float32]:
+        return np.concatenate([weights for _, weights in self.members], dtype=np.float32)
 
     def outputs(self, inputs: Floats) -> Floats:
         """Inputs (features, rows) -> the members' mean outputs (rows, outputs), in float64."""

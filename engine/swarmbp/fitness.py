@@ -39,8 +39,8 @@ class Fitness:
     def tallies(self, population: Floats) -> Floats:
         """Sums over rows (members, tallies). Those of several sets of rows add up."""
         population = np.ascontiguousarray(population, np.float32)
-        layers = [layer.mT for layer in self.network.layers(population)]
-        columns = 2 + 2 * self.network.sizes[-1] * (self.measure == "f1")
+        layers = self.network.layers(population)
+        columns = 2 + (2 * self.network.sizes[-1] if self.measure == "f1" else 0)
         tallies = np.zeros((len(population), columns))
         with np.errstate(all="ignore"):
             for members in even_slices(len(population), self.block_size):
@@ -50,7 +50,9 @@ class Fitness:
                     if shape not in self._blocks:
                         self._blocks[shape] = _Block(self.network, *shape)
                     block = self._blocks[shape]
-                    block.forward(some_layers, chunk.inputs)
+                    self.network.forward(
+                        some_layers, [chunk.inputs, *block.hidden], block.by_member
+                    )
                     self._tally(block, chunk, tallies[members])
         return tallies
 
@@ -91,11 +93,10 @@ class _Block:
     """Reused buffers for so many members and rows."""
 
     def __init__(self, network: Network, members: int, rows: int) -> None:
-        self.activation = network.activation
         hidden = [np.ones((units + 1, members, rows), np.float32) for units in network.sizes[1:-1]]
-        self.hidden = [(h[:-1], h[:-1].swapaxes(0, 1), h.swapaxes(0, 1)) for h in hidden]
+        self.hidden = [signal.swapaxes(0, 1) for signal in hidden]
         self.logits = np.empty((network.sizes[-1], members, rows), np.float32)
-        self.logits_by_member = self.logits.swapaxes(0, 1)
+        self.by_member = self.logits.swapaxes(0, 1)
         self.planes = tuple(np.empty((3, members, rows), np.float32))
         self._cells = np.arange(members * rows).reshape(members, rows)
         self._true_cells = np.empty_like(self._cells)
@@ -107,13 +108,6 @@ class _Block:
             self._labels = labels
             np.add(self._cells, labels * self._cells.size, out=self._true_cells)
         return self._true_cells
-
-    def forward(self, layers: list[Floats], signal: Floats) -> None:
-        for layer, (units, by_member, with_ones) in zip(layers, self.hidden, strict=False):
-            np.matmul(layer, signal, out=by_member)
-            activate(self.activation, units)
-            signal = with_ones
-        np.matmul(layers[-1], signal, out=self.logits_by_member)
 
 
 def _tally_softmax(block: _Block, labels: Integers, measure: Measure, tallies: Floats) -> None:

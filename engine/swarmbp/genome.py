@@ -6,7 +6,7 @@ import numpy as np
 
 from swarmbp.base import Floats
 from swarmbp.network import Network
-from swarmbp.recipe import Recipe, Search
+from swarmbp.recipe import Recipe
 from swarmbp.rows import Rows
 from swarmbp.search.base import Space
 
@@ -29,8 +29,8 @@ class Candidate:
 class Genome:
     """The weights of the widest network, a gene for each hidden layer, then decay, then ramps."""
 
-    def __init__(self, recipe: Recipe, search: Search, rows: Rows) -> None:
-        self.recipe, self.search, self.widest = recipe, search, recipe.network(rows)
+    def __init__(self, recipe: Recipe, rows: Rows) -> None:
+        self.recipe, self.search, self.widest = recipe, recipe.search, recipe.network(rows)
         lengths = {
             "weights": self.widest.length,
             "hidden": len(recipe.hidden),
@@ -40,7 +40,7 @@ class Genome:
         self.parts: dict[str, slice] = {}
         self.length = 0
         for gene, length in lengths.items():
-            if gene in search.genes:
+            if gene in self.search.genes:
                 self.parts[gene] = slice(self.length, self.length + length)
                 self.length += length
 

@@ -28,7 +28,7 @@ def learn(
     gains = ramp_gains(candidate, ramps)
     losses: Floats = np.empty(0)
     if epochs:
-        loss, shares, smoothing = recipe.loss(network), None, 0.0
+        loss, shares, smoothing = recipe.loss(network.output), None, 0.0
         if rows.labels is not None:
             smoothing = training.smoothing
             if training.class_weights == "balanced":

@@ -11,6 +11,7 @@ from swarmbp.base import Floats
 
 Activation = Literal["tanh", "sigmoid", "relu"]
 Output = Literal["softmax", "sigmoid", "linear"]
+Kind = Activation | Output
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class Network:
             start += length
         return views
 
+    def forward(self, layers: list[Floats], signals: list[Floats], logits: Floats) -> None:
+        """Fill the hidden `signals` and the `logits` (..., outputs, rows) from the first signal.
+
+        Every signal (..., units + 1, rows) ends in a line of ones, which meets the biases.
+        """
+        for layer, signal, following in zip(layers, signals, signals[1:], strict=False):
+            activate(self.activation, np.matmul(layer.mT, signal, out=following[..., :-1, :]))
+        np.matmul(layers[-1].mT, signals[-1], out=logits)
+
     def outputs(self, weights: Floats, inputs: Floats) -> Floats:
         """Weights (..., length) and inputs (features, rows) -> outputs (..., outputs, rows)."""
         signal = inputs
@@ -53,7 +63,7 @@ class Network:
         return signal
 
 
-def activate(kind: Activation | Output, signal: Floats, axis: int = 0) -> None:
+def activate(kind: Kind, signal: Floats, axis: int = 0) -> None:
     """Apply an activation in place; `axis` runs over units."""
     if kind == "tanh":
         np.tanh(signal, out=signal)
@@ -70,7 +80,7 @@ def activate(kind: Activation | Output, signal: Floats, axis: int = 0) -> None:
         signal /= signal.sum(axis, keepdims=True)
 
 
-def chain(kind: Activation | Output, activated: Floats, delta: Floats, scratch: Floats) -> None:
+def activation_backward(kind: Kind, activated: Floats, delta: Floats, scratch: Floats) -> None:
     """Carry `delta` (units, rows) back through an activation, in place, given what it put out."""
     if kind == "tanh":
         np.square(activated, out=scratch)

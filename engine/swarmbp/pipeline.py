@@ -8,31 +8,34 @@ import numpy as np
 
 from swarmbp.base import Floats
 from swarmbp.committee import Committee
+from swarmbp.evaluator import GenomeEvaluator
 from swarmbp.genome import Candidate
-from swarmbp.judge import Judge
 from swarmbp.learning import learn
 from swarmbp.recipe import Problem, Recipe
-from swarmbp.search.loop import Evaluate, Found, minimise
+from swarmbp.search.loop import Evaluate, SearchResult, minimise
 
 # Wraps each search, and gives the function that scores its populations. Fan-out plugs in here.
-Panel = Callable[[Judge], AbstractContextManager[Evaluate]]
+Distributor = Callable[[GenomeEvaluator], AbstractContextManager[Evaluate]]
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FitResult:
     """`best` and `losses` (epochs,) are the first member's; `searches` has one or one a member."""
 
     committee: Committee
     best: Candidate
-    searches: list[Found]
+    searches: list[SearchResult]
     losses: Floats
 
 
 def fit(
-    recipe: Recipe, problem: Problem, seed: np.random.SeedSequence, panel: Panel = nullcontext
-) -> Fitted:
+    recipe: Recipe,
+    problem: Problem,
+    seed: np.random.SeedSequence,
+    distribute: Distributor = nullcontext,
+) -> FitResult:
     search_seed, training_seed = seed.spawn(2)
-    candidates, searches = _candidates(recipe, problem, search_seed, panel)
+    candidates, searches = _candidates(recipe, problem, search_seed, distribute)
     rows, validation = problem.known, None
     if recipe.train.patience:
         rows, validation = rows[: problem.training], rows[problem.training :]
@@ -43,26 +46,26 @@ def fit(
     ]
     members = zip(candidates, learnt, strict=True)
     committee = Committee(tuple((c.network, weights) for c, (weights, _) in members))
-    return Fitted(committee, candidates[0], searches, learnt[0][1])
+    return FitResult(committee, candidates[0], searches, learnt[0][1])
 
 
 def _candidates(
-    recipe: Recipe, problem: Problem, seed: np.random.SeedSequence, panel: Panel
-) -> tuple[list[Candidate], list[Found]]:
+    recipe: Recipe, problem: Problem, seed: np.random.SeedSequence, distribute: Distributor
+) -> tuple[list[Candidate], list[SearchResult]]:
     """One candidate for each member of the committee."""
     search = recipe.search
-    if search is None:
+    if search.algorithm is None:
         plain = Candidate(recipe.network(problem.known), recipe.train.decay, recipe.ramp_scale)
         return [plain] * recipe.committee, []
     rng = np.random.default_rng(seed)
     # Members that shared searched weights would be copies, so each then gets its own search.
-    runs, keep = (recipe.committee, 1) if "weights" in search.genes else (1, search.keep)
-    judge = Judge(recipe, search, problem)
-    space = judge.genome.space()
-    with panel(judge) as evaluate:
+    runs, keep = (recipe.committee, 1) if search.sets_weights else (1, search.keep)
+    evaluator = GenomeEvaluator(recipe, problem)
+    space = evaluator.genome.space()
+    with distribute(evaluator) as evaluate:
         searches = [
             minimise(search.algorithm, evaluate, space, rng, search.threshold, keep)
             for _ in range(runs)
         ]
-    best = [judge.genome.decode(genome) for found in searches for genome in found.genomes]
+    best = [evaluator.genome.decode(genome) for found in searches for genome in found.genomes]
     return [best[member % len(best)] for member in range(recipe.committee)], searches

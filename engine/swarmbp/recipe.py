@@ -1,49 +1,68 @@
 """The settings of the one pipeline, and the problem that it is given."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
-from swarmbp.base import Integers, setting
+from swarmbp.base import Integers, Limits, Unused
 from swarmbp.fitness import Measure
 from swarmbp.initial import Initialisation
 from swarmbp.network import Activation, Network, Output
 from swarmbp.rows import Rows
 from swarmbp.search.base import Algorithm
 from swarmbp.training.base import Trainer
-from swarmbp.training.lm import LM
 from swarmbp.training.objective import Loss
 from swarmbp.training.scg import SCG
 
 Gene = Literal["weights", "hidden", "decay", "ramps"]
+Bound = Annotated[float, Limits(gt=0, le=1000)]
 
 
 @dataclass(frozen=True)
 class Search:
-    algorithm: Algorithm
-    population: int = setting(40, ge=4, le=10_000)
-    generations: int = setting(80, ge=0, le=100_000)
+    algorithm: Algorithm | None = None
+    population: Annotated[int, Limits(ge=4, le=10_000)] = 40
+    generations: Annotated[int, Limits(ge=0, le=100_000)] = 80
     genes: tuple[Gene, ...] = ("weights",)
-    bound: float | tuple[float, ...] = setting(1.0, gt=0, le=1000)
+    bound: Bound | tuple[Bound, ...] = 1.0
     fitness: Measure = "error+mse"
-    threshold: float | None = setting(None, ge=0)
+    threshold: Annotated[float, Limits(ge=0)] | None = None
     rows: Literal["validation", "training", "folds"] = "validation"
-    folds: int = setting(5, ge=2, le=100)
-    max_rows: int | None = setting(None, ge=20)
-    epochs: int = setting(0, ge=0, le=100_000)
-    width: float = setting(1.0, gt=0, le=1)
-    keep: int = setting(1, ge=1, le=1000)
+    folds: Annotated[int, Limits(ge=2, le=100)] = 5
+    max_rows: Annotated[int, Limits(ge=20)] | None = None
+    epochs: Annotated[int, Limits(ge=0, le=100_000)] = 0
+    width: Annotated[float, Limits(gt=0, le=1)] = 1.0
+    keep: Annotated[int, Limits(ge=1, le=1000)] = 1
+
+    @property
+    def sets_weights(self) -> bool:
+        return self.algorithm is not None and "weights" in self.genes
+
+    def unused(self) -> Unused:
+        if self.algorithm is None:
+            yield "search.*", "it has no search"
+            return
+        if self.sets_weights:
+            for key in "init", "search.width", "search.keep":
+                yield key, "the search sets the starting weights"
+        else:
+            yield "search.bound", "the weights are not among search.genes"
+        yield from self.algorithm.unused()
+        if self.rows != "folds":
+            yield "search.folds", "search.rows is not 'folds'"
+        elif not self.epochs:
+            yield "search.folds", "search.epochs is 0, so all folds are scored as one"
 
 
 @dataclass(frozen=True)
 class Training:
     trainer: Trainer = field(default_factory=SCG)
-    epochs: int = setting(100, ge=0, le=1_000_000)
+    epochs: Annotated[int, Limits(ge=0, le=1_000_000)] = 100
     loss: Loss = "cross-entropy"
-    decay: float = setting(0.0, ge=0, le=1e6)
-    smoothing: float = setting(0.0, ge=0, lt=1)
+    decay: Annotated[float, Limits(ge=0, le=1e6)] = 0.0
+    smoothing: Annotated[float, Limits(ge=0, lt=1)] = 0.0
     class_weights: Literal["none", "balanced"] = "none"
-    goal: float = setting(0.0, ge=0)
-    patience: int = setting(0, ge=0)
+    goal: Annotated[float, Limits(ge=0)] = 0.0
+    patience: Annotated[int, Limits(ge=0)] = 0
 
 
 @dataclass(frozen=True)
@@ -62,19 +81,30 @@ class Problem:
 
 @dataclass(frozen=True)
 class Recipe:
-    hidden: tuple[int, ...] = setting((12, 8), ge=1, le=10_000)
+    hidden: tuple[Annotated[int, Limits(ge=1, le=10_000)], ...] = (12, 8)
     activation: Activation = "tanh"
     output: Output = "softmax"
     init: Initialisation = "glorot"
-    ramp_scale: float = setting(0.5, gt=0, le=100)
-    committee: int = setting(1, ge=1, le=1000)
-    search: Search | None = None
+    ramp_scale: Annotated[float, Limits(gt=0, le=100)] = 0.5
+    committee: Annotated[int, Limits(ge=1, le=1000)] = 1
+    search: Search = field(default_factory=Search)
     train: Training = field(default_factory=Training)
 
-    def network(self, rows: Rows, hidden: tuple[int, ...] | None = None) -> Network:
-        sizes = (len(rows.inputs) - 1, *(hidden or self.hidden), len(rows.targets))
+    def network(self, rows: Rows) -> Network:
+        sizes = (len(rows.inputs) - 1, *self.hidden, len(rows.targets))
         return Network(sizes, self.activation, "linear" if rows.labels is None else self.output)
 
-    def loss(self, network: Network) -> Loss:
-        squared = network.output == "linear" or isinstance(self.train.trainer, LM)
+    def loss(self, output: Output) -> Loss:
+        squared = output == "linear" or self.train.trainer.needs_squared_error
         return "mse" if squared else self.train.loss
+
+    def unused(self) -> Unused:
+        yield from self.search.unused()
+        if not self.train.epochs:
+            trains_in_search = self.search.algorithm and self.search.epochs
+            yield "train.patience" if trains_in_search else "train.*", "train.epochs is 0"
+        if self.committee == 1:
+            yield "search.keep", "the committee has one member"
+        if self.loss(self.output) != self.train.loss:
+            yield "train.loss", "it trains on squared error"
+        yield from self.train.trainer.unused()

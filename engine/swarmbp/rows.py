@@ -19,10 +19,8 @@ class Rows:
     labels: Integers | None
 
     @classmethod
-    def of(cls, features: Floats, truth: Floats | Integers, classes: int | None = None) -> "Rows":
-        """From features (rows, features) and class numbers (rows,) or targets (rows, outputs)."""
-        inputs = np.ones((features.shape[1] + 1, len(features)), np.float32)
-        inputs[:-1] = features.T
+    def of(cls, inputs: Floats, truth: Floats | Integers, classes: int | None = None) -> "Rows":
+        """From class numbers (rows,), or from targets (rows, outputs) if `classes` is None."""
         if classes is None:
             return cls(inputs, np.ascontiguousarray(truth.T, np.float32), None)
         labels = truth.astype(np.intp)

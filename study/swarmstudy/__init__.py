@@ -3,14 +3,15 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from swarmbp import __version__ as __version__
+
 if TYPE_CHECKING:
+    from swarmstudy.analysis.results import Results
     from swarmstudy.api import load, run
     from swarmstudy.errors import RunStoppedError, UserError
-    from swarmstudy.estimators import GAPSOClassifier, GAPSORegressor
-    from swarmstudy.model import Model, load_model
-    from swarmstudy.results import Results
+    from swarmstudy.models.estimators import GAPSOClassifier, GAPSORegressor
+    from swarmstudy.models.model import Model, load_model
 
-__version__ = "0.1.0"
 __all__ = [
     "GAPSOClassifier",
     "GAPSORegressor",
@@ -26,9 +27,9 @@ __all__ = [
 _HOMES = {
     "api": ("load", "run"),
     "errors": ("RunStoppedError", "UserError"),
-    "estimators": ("GAPSOClassifier", "GAPSORegressor"),
-    "model": ("Model", "load_model"),
-    "results": ("Results",),
+    "models.estimators": ("GAPSOClassifier", "GAPSORegressor"),
+    "models.model": ("Model", "load_model"),
+    "analysis.results": ("Results",),
 }
 
 

@@ -1,16 +1,24 @@
 """Running and loading studies from Python."""
 
 import os
+from contextlib import closing
 from typing import Any
 
+from swarmstudy.analysis.results import Results
 from swarmstudy.cluster.address import check_attached
+from swarmstudy.cluster.driver_client import run_on_ray
+from swarmstudy.errors import RunStoppedError
+from swarmstudy.execution.batch import Work
+from swarmstudy.execution.runner import run_serial
 from swarmstudy.files import as_path
-from swarmstudy.report.words import Words
-from swarmstudy.request import Request, open_request
-from swarmstudy.results import Results
-from swarmstudy.runner import execute
-from swarmstudy.store.folder import read_manifest
-from swarmstudy.terminal import Terminal
+from swarmstudy.planning.request import Request, open_request
+from swarmstudy.report.messages import Messages
+from swarmstudy.report.progress import ProgressDisplay
+from swarmstudy.report.publish import publish
+from swarmstudy.report.terminal import Terminal
+from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.manifest import Manifest
+from swarmstudy.store.recorder import Recorder
 
 PathLike = str | os.PathLike[str]
 
@@ -30,27 +38,72 @@ def run(
     Raises `UserError` for wrong input, and `RunStoppedError` if the cluster or the disk fails.
     """
     check_attached(cluster, cpus)
-    Words(lang)
-    request = open_request(
-        study if isinstance(study, dict) else [as_path(study)], {}, as_path(out) if out else None
-    )
-    return run_request(request, cluster, cpus, Terminal(quiet), lang, report)
-
-
-def run_request(
-    request: Request,
-    cluster: str,
-    cpus: int | None,
-    terminal: Terminal,
-    language: str,
-    report: bool,
-) -> Results:
-    terminal.say("\n".join(request.plan.readings))
-    results = execute(request, cluster, cpus, terminal, language if report else None)
-    terminal.show_results(results, language)
+    Messages(lang)
+    given = study if isinstance(study, dict) else [as_path(study)]
+    request, terminal = open_request(given, {}, as_path(out) if out else None), Terminal(quiet)
+    terminal.say(request.plan.description)
+    results = execute(request, cluster, cpus, terminal, lang if report else None)
+    terminal.show_results(results, lang)
     return results
 
 
 def load(folder: PathLike) -> Results:
     """A study's results so far, also while it runs. Nothing is written."""
-    return Results(as_path(folder), read_manifest(as_path(folder)))
+    opened = ResultsFolder(as_path(folder))
+    return Results(opened, opened.manifest())
+
+
+def execute(
+    request: Request, cluster: str, cpus: int | None, terminal: Terminal, language: str | None
+) -> Results:
+    """Compute the trials that are not stored, then publish. No `language` means no report."""
+    manifest, folder = request.plan.manifest, ResultsFolder(request.out, terminal.say)
+    try:
+        with folder.claim(manifest, request.source, request.inputs):
+            if request.study_file:
+                _leave_study_file(folder, request.study_file)
+            if (work := request.plan.work_left(folder)).batches:
+                _compute(work, folder, manifest, cluster, cpus, terminal)
+            else:
+                terminal.say(f"All {manifest.total:,} trials are already stored.")
+            return publish(folder, manifest, language)
+    except KeyboardInterrupt:
+        terminal.say("Finished trials are stored; the same command resumes.")
+        raise
+    except OSError as error:
+        raise RunStoppedError(
+            f"Cannot write {error.filename or folder.path}: {error.strerror or error}. What was"
+            " stored is intact; mend this and run the same command to resume."
+        ) from error
+
+
+def _leave_study_file(folder: ResultsFolder, text: str) -> None:
+    try:
+        folder.say(f"The study, to edit and run again: {folder.leave_study_file(text.encode())}")
+    except UnicodeEncodeError:
+        folder.say("No study file is left to edit: the data's path is not UTF-8, as TOML needs.")
+
+
+def _compute(
+    work: Work,
+    folder: ResultsFolder,
+    manifest: Manifest,
+    cluster: str,
+    cpus: int | None,
+    terminal: Terminal,
+) -> None:
+    pending = {batch.configuration.id: len(batch.trials) for batch in work.batches}
+    count = sum(pending.values())
+    terminal.say(f"Running {count:,} of {manifest.total:,} trials ({cluster}) into {folder.path}")
+    finished = run_serial(work)
+    if cluster != "serial":
+        finished = run_on_ray(work, cluster, cpus, terminal.say)
+    # The workers are stopped first, as the recorder's last writing may take a while.
+    with (
+        Recorder(folder, manifest) as recorder,
+        closing(finished),
+        ProgressDisplay(terminal.console, pending) as progress,
+    ):
+        for results in finished:
+            recorder.add(results)
+            progress.add(results)

@@ -3,7 +3,8 @@
 import difflib
 import errno
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 # What the system answers when a path, and not the disk, is at fault.
 _WRONG_PATH = {
@@ -28,6 +29,15 @@ class RunStoppedError(RuntimeError):
     """A run could not go on. What finished is stored. The command exits with 1."""
 
 
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Name the `subject` of any `UserError` within."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{subject}: {error}") from None
+
+
 def from_system(error: OSError, doing: str) -> UserError | RunStoppedError:
     kind = UserError if error.errno in _WRONG_PATH else RunStoppedError
     return kind(f"{doing}: {error.strerror or error}.")
@@ -43,6 +53,10 @@ def printable(name: object) -> str:
 
 def printable_lines(text: object) -> str:
     return "\n".join(map(printable, str(text).split("\n")))
+
+
+def last_line(error: BaseException) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[-1].strip()[:400]
 
 
 def listing(names: Iterable[object], most: int = 30) -> str:

@@ -28,7 +28,7 @@ from helpers import (
     wait_until,
 )
 from hosts import needs_namespaces
-from swarmstudy.cluster import guard
+from swarmstudy.cluster import environment
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 METHODS = [QUICK_BP, QUICK_SEARCH, QUICK_PLUS]
@@ -106,10 +106,10 @@ def test_a_program_with_its_own_ray_keeps_it_and_its_environment(here):
         assert own not in set(private["node"]) and set(shared["node"]) == {own}
         assert ray.get(kept) == 7 and dict(os.environ) == before
     """
-    home = guard.scratch_folder()
-    command = [sys.executable, "-c", textwrap.dedent(script), guard.ray_folder(home)]
+    home = environment.scratch_folder()
+    command = [sys.executable, "-c", textwrap.dedent(script), environment.ray_folder(home)]
     subprocess.run(
-        command, env=guard.private_environment(home) | {"RAY_TMPDIR": str(home)}, check=True
+        command, env=environment.private_environment(home) | {"RAY_TMPDIR": str(home)}, check=True
     )
     shutil.rmtree(home)
     assert_same("private", "shared")

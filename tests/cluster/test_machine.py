@@ -129,7 +129,7 @@ def test_a_run_is_private_keeps_to_its_cpus_and_ends_on_two_ctrl_cs(start):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_nothing_outlives_a_run_that_ends_while_ray_starts(start, stage, stop):
     run = start()
-    run.find("cluster.warden")
+    run.find("cluster.supervisor")
     scratch = Path(run.find(stage).cwd())
     run.find("swarmstudy run").send_signal(stop)
     assert run.finish()[0] == (130 if stop == signal.SIGINT else 256 - stop)
@@ -140,7 +140,7 @@ def test_a_worker_ends_by_itself_when_all_that_watch_it_are_killed(start):
     run = start("--cpus", "1")
     wait_until(run.report.exists)
     worker, scratch = run.find("ray::run_batch"), run.find("cluster.driver").cwd()
-    for victim in list(map(run.find, ["cluster.warden", "swarmstudy run", "cluster.driver"])):
+    for victim in list(map(run.find, ["cluster.supervisor", "swarmstudy run", "cluster.driver"])):
         victim.kill()
     wait_until(lambda: not alive(worker), 30)
     shutil.rmtree(scratch, ignore_errors=True)

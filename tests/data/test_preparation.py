@@ -7,9 +7,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from swarmstudy import UserError
 from swarmstudy.data.dataset import Column, Dataset, Schema
-from swarmstudy.data.encoder import Encoder, fit_encoder
-from swarmstudy.data.splits import Design, make_split
-from swarmstudy.metrics import score
+from swarmstudy.data.encoder import Encoder, Preprocessing, fit_encoder
+from swarmstudy.data.splits import SplitSpec, make_split
+from swarmstudy.execution.metrics import score
 
 SIZES = st.lists(st.integers(1, 60), min_size=2, max_size=6).filter(lambda sizes: sum(sizes) >= 15)
 
@@ -28,7 +28,7 @@ def parts(split):
 @given(sizes=SIZES, number=st.integers(0, 50))
 def test_random_splits_are_stratified_partitions(sizes, number):
     truth = np.repeat(np.arange(len(sizes)), sizes)
-    split = make_split(dataset(truth), Design(), 1, number)
+    split = make_split(dataset(truth), SplitSpec(), 1, number)
     assert sorted(np.concatenate(parts(split))) == list(range(len(truth)))
     for rows, share in zip(parts(split), (0.7, 0.15, 0.15), strict=True):
         assert abs(len(rows) - share * len(truth)) <= 1
@@ -41,7 +41,7 @@ def test_random_splits_are_stratified_partitions(sizes, number):
 def test_a_split_depends_on_its_seed_and_number():
     data = dataset([0, 1] * 50)
     tests = [
-        tuple(make_split(data, Design(), seed, n).test)
+        tuple(make_split(data, SplitSpec(), seed, n).test)
         for seed, n in [(1, 0), (1, 0), (1, 1), (2, 0)]
     ]
     assert tests[0] == tests[1]
@@ -52,7 +52,7 @@ def test_a_split_depends_on_its_seed_and_number():
 def test_each_repeat_of_k_folds_tests_every_row_once(sizes, folds):
     data = dataset(np.repeat(np.arange(len(sizes)), sizes))
     splits = [
-        make_split(data, Design("kfold", 1 / folds, 0.15, folds), 1, folds + n)
+        make_split(data, SplitSpec("kfold", 1 / folds, 0.15, folds), 1, folds + n)
         for n in range(folds)
     ]
     assert sorted(np.concatenate([split.test for split in splits])) == list(range(sum(sizes)))
@@ -62,7 +62,7 @@ def test_each_repeat_of_k_folds_tests_every_row_once(sizes, folds):
 @given(seed=st.integers(0, 999), kind=st.sampled_from(["random", "kfold"]))
 def test_groups_are_never_split_up(seed, kind):
     groups = np.random.default_rng(seed).integers(12, size=150)
-    split = make_split(dataset(groups % 2, groups=groups), Design(kind), 1, seed)
+    split = make_split(dataset(groups % 2, groups=groups), SplitSpec(kind), 1, seed)
     assert sum(len(set(groups[rows])) for rows in parts(split)) == 12
     assert min(map(len, parts(split))) > 0
 
@@ -70,16 +70,16 @@ def test_groups_are_never_split_up(seed, kind):
 def test_ordered_splits_never_learn_from_the_future():
     data = dataset([0, 1] * 50)
     for number, end in enumerate([100, 85, 70]):
-        split = make_split(data, Design("ordered"), 1, number)
+        split = make_split(data, SplitSpec("ordered"), 1, number)
         assert np.concatenate(parts(split)).tolist() == list(range(end))
         assert len(split.test) == len(split.validation) == 15
     with pytest.raises(UserError, match="ordered splits"):
-        make_split(data, Design("ordered"), 1, 9)
+        make_split(data, SplitSpec("ordered"), 1, 9)
 
 
 @pytest.mark.parametrize("kind", ["random", "ordered"])
 def test_a_test_file_fixes_the_test_rows(kind):
-    split = make_split(dataset([0, 1] * 50, fixed_test=15), Design(kind), 1, 0)
+    split = make_split(dataset([0, 1] * 50, fixed_test=15), SplitSpec(kind), 1, 0)
     assert split.test.tolist() == list(range(85, 100))
     assert (len(split.training), len(split.validation)) == (70, 15)
 
@@ -90,7 +90,9 @@ def test_a_test_file_fixes_the_test_rows(kind):
 def test_scaling_matches_scikit_learn_also_for_timestamps_and_constants(scaling, scaler):
     features = np.random.default_rng(0).normal(size=(40, 3)) * [1e-6, 5, 0] + [0, 1.7e9, 4]
     training = np.arange(25)
-    encoder = fit_encoder(dataset([0, 1] * 20, features), training, training, scaling, 0)
+    encoder = fit_encoder(
+        dataset([0, 1] * 20, features), training, training, Preprocessing(scaling)
+    )
     expected = scaler().fit(features[:25]).transform(features)
     np.testing.assert_allclose(
         Encoder.from_json(encoder.json).inputs(features)[:-1].T, expected, atol=1e-5
@@ -100,15 +102,17 @@ def test_scaling_matches_scikit_learn_also_for_timestamps_and_constants(scaling,
 def test_filling_and_categories_come_from_training_rows():
     features, training = np.array([[1, 1, 2, np.nan, 0, np.nan]]).T, np.arange(4)
     coded = fit_encoder(
-        dataset([0, 1] * 3, features, ("a", "b", "c")), training, training, "none", 0
+        dataset([0, 1] * 3, features, ("a", "b", "c")), training, training, Preprocessing("none")
     )
     assert coded.inputs(features)[:-1].tolist() == [[1, 1, 0, 1, 0, 1], [0, 0, 1, 0, 0, 0]]
-    assert fit_encoder(dataset([0, 1] * 3, features), training, training, "none", 0).fill == [1]
+    assert fit_encoder(
+        dataset([0, 1] * 3, features), training, training, Preprocessing("none")
+    ).fill == [1]
 
 
 def test_ramps_rise_between_quantiles():
     features, rows = np.arange(9.0)[:, None], np.arange(9)
-    encoder = fit_encoder(dataset([0, 1, 0] * 3, features), rows, rows, "none", 2)
+    encoder = fit_encoder(dataset([0, 1, 0] * 3, features), rows, rows, Preprocessing("none", 2))
     ramps = encoder.inputs(np.array([[-5.0], [1], [6], [20]]))[1:-1] + encoder.ramp_mean[:, None]
     np.testing.assert_allclose(ramps, [[0, 0.25, 1, 1], [0, 0, 0.5, 1]], atol=1e-6)
 

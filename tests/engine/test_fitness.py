@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.special import expit, softmax
 from sklearn.metrics import f1_score
 
+from helpers import rows_of
+from swarmbp.evaluator import GenomeEvaluator
 from swarmbp.fitness import Fitness
-from swarmbp.judge import Judge
 from swarmbp.network import Network
 from swarmbp.recipe import Problem, Recipe, Search
-from swarmbp.rows import Rows
 from swarmbp.search.gapso import GAPSO
 
 PLAIN = {
@@ -66,7 +66,7 @@ def test_kernel_matches_a_plain_float64_loop(measure, output, activation, rows):
     network = Network((5, 6, 4, 3), activation, output)
     features, labels, population = case(network, rows, 15)
     expected = [plain_fitness(network, w, features, labels, measure) for w in population]
-    scores = Fitness(network, Rows.of(features, labels, 3), measure)(population)
+    scores = Fitness(network, rows_of(features, labels, 3), measure)(population)
     np.testing.assert_allclose(scores, expected, rtol=1e-4)
 
 
@@ -75,7 +75,7 @@ def test_regression_fitness_and_forward_pass_match_the_plain_ones():
     features, _, population = case(network, 40, 5)
     outputs = np.array([plain_outputs(network, weights, features) for weights in population])
     np.testing.assert_allclose(network.outputs(population, features.T).mT, outputs, atol=1e-5)
-    scores = Fitness(network, Rows.of(features, features[:, :2]), "mse")(population)
+    scores = Fitness(network, rows_of(features, features[:, :2]), "mse")(population)
     np.testing.assert_allclose(scores, ((outputs - features[:, :2]) ** 2).mean((1, 2)), rtol=1e-5)
 
 
@@ -83,7 +83,7 @@ def test_tied_outputs_count_as_the_first_class_even_beside_a_nan_member():
     network = Network((2, 3, 2))
     features, _, population = case(network, 4, 2)
     population[0], population[1] = 0, np.nan
-    scores = Fitness(network, Rows.of(features, np.array([0, 1, 1, 1]), 2), "error+mse")(population)
+    scores = Fitness(network, rows_of(features, np.array([0, 1, 1, 1]), 2), "error+mse")(population)
     assert scores[0] == pytest.approx(0.75 + 0.1 * 0.25)
 
 
@@ -92,7 +92,7 @@ def test_huge_weights_give_finite_scores(measure):
     network = Network((5, 6, 3))
     features, labels, population = case(network, 30, 6)
     assert np.isfinite(
-        Fitness(network, Rows.of(features, labels, 3), measure)(population * 1e20)
+        Fitness(network, rows_of(features, labels, 3), measure)(population * 1e20)
     ).all()
 
 
@@ -106,7 +106,7 @@ def test_huge_weights_give_finite_scores(measure):
 def test_a_score_does_not_depend_on_its_neighbours(sizes, rows, cut, measure, output):
     network = Network(tuple(sizes), output=output)
     features, labels, population = case(network, rows, 13)
-    fitness = Fitness(network, Rows.of(features, labels, sizes[-1]), measure)
+    fitness = Fitness(network, rows_of(features, labels, sizes[-1]), measure)
     together = fitness(population)
     np.testing.assert_array_equal(
         together, np.r_[fitness(population[:cut]), fitness(population[cut:])]
@@ -117,26 +117,30 @@ def test_a_score_does_not_depend_on_its_neighbours(sizes, rows, cut, measure, ou
 @pytest.mark.parametrize(
     ("rows", "part"), [("training", slice(30)), ("validation", slice(30, 50)), ("folds", slice(50))]
 )
-def test_the_judge_scores_the_rows_named_also_after_pickling(rows, part):
+def test_the_evaluator_scores_the_rows_named_also_after_pickling(rows, part):
     network = Network((5, 12, 8, 3))
     features, labels, population = case(network, 50, 4)
-    judge = Judge(Recipe(), Search(GAPSO(), rows=rows), Problem(Rows.of(features, labels, 3), 30))
+    evaluator = GenomeEvaluator(
+        Recipe(search=Search(GAPSO(), rows=rows)), Problem(rows_of(features, labels, 3), 30)
+    )
     expected = [
         plain_fitness(network, w, features[part], labels[part], "error+mse") for w in population
     ]
-    np.testing.assert_allclose(judge(population), expected, rtol=1e-5)
+    np.testing.assert_allclose(evaluator(population), expected, rtol=1e-5)
     np.testing.assert_array_equal(
-        pickle.loads(pickle.dumps(judge))(population[::-1]), judge(population)[::-1]
+        pickle.loads(pickle.dumps(evaluator))(population[::-1]), evaluator(population)[::-1]
     )
 
 
 def test_folds_cover_every_row_once_and_keep_groups_whole():
     groups = np.repeat(np.arange(7), [3, 9, 4, 8, 2, 10, 4])
-    known = Rows.of(np.c_[np.arange(40), groups], groups % 2, 2)
+    known = rows_of(np.c_[np.arange(40), groups], groups % 2, 2)
     search = Search(GAPSO(), rows="folds", folds=3, epochs=2)
-    exams = Judge(Recipe(), search, Problem(known, 30, groups)).exams
-    assert sorted(np.concatenate([exam.inputs[0] for _, exam in exams])) == list(range(40))
-    assert len(exams) == 3
-    for lesson, exam in exams:
-        assert len(lesson) + len(exam) == 40
-        assert not set(lesson.inputs[1]) & set(exam.inputs[1])
+    folds = GenomeEvaluator(Recipe(search=search), Problem(known, 30, groups)).folds
+    assert sorted(np.concatenate([validation.inputs[0] for _, validation in folds])) == list(
+        range(40)
+    )
+    assert len(folds) == 3
+    for training, validation in folds:
+        assert len(training) + len(validation) == 40
+        assert not set(training.inputs[1]) & set(validation.inputs[1])

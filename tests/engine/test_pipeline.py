@@ -3,21 +3,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from helpers import rows_of
 from swarmbp.genome import Genome
 from swarmbp.pipeline import fit
 from swarmbp.recipe import Problem
 from swarmbp.rows import Rows
-from swarmstudy.resolve import resolve
+from swarmstudy.methods.resolve import resolve
 
 X = np.random.default_rng(0).normal(size=(80, 4))
-PROBLEM = Problem(Rows.of(X, (X[:, 0] * X[:, 1] > 0).astype(int), 2), 60)
+PROBLEM = Problem(rows_of(X, (X[:, 0] * X[:, 1] > 0).astype(int), 2), 60)
 SMALL = {"search.population": 6, "search.generations": 3}
 
 
 def recipe(preset, **settings):
-    return resolve(preset, {k.replace("__", "."): v for k, v in settings.items()}, Path(), {})[
-        0
-    ].recipe()
+    overrides = {key.replace("__", "."): value for key, value in settings.items()}
+    return resolve(preset, overrides, Path(), {})[0].recipe
 
 
 def fitted(preset, problem=PROBLEM, seed=0, **settings):
@@ -30,7 +30,7 @@ def test_the_pso_bp_example_is_learned_exactly(seed):
     inputs, targets = (
         np.array([list(pair.split()[side]) for pair in pairs], float) for side in (0, 1)
     )
-    rows = Rows.of(inputs, targets)
+    rows = rows_of(inputs, targets)
     # With class numbers attached, the outputs are the recipe's sigmoids; without, linear.
     for labels in None, np.zeros(5, int):
         result = fitted("pso-bp", Problem(Rows(rows.inputs, rows.targets, labels), 5), seed)
@@ -63,7 +63,7 @@ def test_each_layer_can_have_its_own_bound():
 
 def test_a_narrowed_network_is_the_wide_one_without_its_last_units():
     settings = recipe("gapso", search__genes=["weights", "hidden"])
-    genome = Genome(settings, settings.search, PROBLEM.known)
+    genome = Genome(settings, PROBLEM.known)
     genes = np.random.default_rng(0).uniform(-1, 1, genome.length).astype(np.float32)
     genes[-2:] = 0, -1
     candidate, wide = genome.decode(genes), genes[:-2].copy()
@@ -106,7 +106,7 @@ def test_the_decay_gene_follows_the_noise():
     x = np.random.default_rng(1).normal(size=(300, 8))
     chosen = [
         fitted(
-            "gapso-plus", Problem(Rows.of(x, y, 2), 250), committee=2, search__fitness="mse"
+            "gapso-plus", Problem(rows_of(x, y, 2), 250), committee=2, search__fitness="mse"
         ).best.decay
         for y in (np.arange(300) % 2, (x[:, 0] * x[:, 1] > 0).astype(int))
     ]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from helpers import rows_of
 from swarmbp.initial import initial_weights
 from swarmbp.network import Network
-from swarmbp.rows import Rows
 from swarmbp.training import TRAINERS
 from swarmbp.training.adam import Adam
 from swarmbp.training.gdx import GDX
@@ -22,7 +22,7 @@ def rng():
 
 def noise(rows, inputs=3, classes=3, seed=0):
     draws = np.random.default_rng(seed)
-    return Rows.of(draws.normal(size=(rows, inputs)), draws.integers(classes, size=rows), classes)
+    return rows_of(draws.normal(size=(rows, inputs)), draws.integers(classes, size=rows), classes)
 
 
 def differences(function, at):
@@ -32,7 +32,7 @@ def differences(function, at):
 def least_squares():
     """A network with no hidden layer, whose loss is a quadratic with a known minimum."""
     x = rng().normal(size=(60, 4)) * [1, 2, 0.5, 1]
-    rows = Rows.of(x, x @ [[1], [-2], [0.5], [0]] + 3 + rng().uniform(size=(60, 1)))
+    rows = rows_of(x, x @ [[1], [-2], [0.5], [0]] + 3 + rng().uniform(size=(60, 1)))
     best = np.linalg.lstsq(rows.inputs.T.astype(float), rows.targets[0])[0]
     return Objective(Network((4, 1), output="linear"), rows, "mse"), best
 
@@ -59,7 +59,7 @@ def test_gradient_matches_central_differences(activation, output, loss):
 
 def test_one_gradient_worked_out_on_paper():
     # x = 2, h = relu(0.5·2 + 1) = 2, y = 3·2 − 1 = 5, target 4: loss 1, and dloss/dy = 2.
-    rows = Rows.of(np.array([[2.0]]), np.array([[4.0]]))
+    rows = rows_of(np.array([[2.0]]), np.array([[4.0]]))
     objective = Objective(Network((1, 1, 1), "relu", "linear"), rows, "mse", decay=0.5)
     loss, gradient = objective.loss_and_gradient(np.array([0.5, 1, 3, -1]))
     assert loss == 1 + 0.25 * (0.25 + 9)

@@ -8,9 +8,9 @@ import pytest
 from matplotlib import image
 
 from helpers import QUICK_BP, QUICK_SEARCH, blobs, run, study, troubled
-from swarmstudy.report import tabulate
+from swarmstudy.report import table_formats
+from swarmstudy.report.messages import Messages
 from swarmstudy.report.verdict import verdicts
-from swarmstudy.report.words import Words
 
 NASTY = "<script>$a_b$ 5% ../x|&#{\\"
 
@@ -86,8 +86,8 @@ def test_tables_show_the_stored_numbers(folder):
     stored = pd.read_parquet(folder / "summary.parquet").query("dataset == 'diabetes'")
     assert shown["test RMSE"].tolist() == pytest.approx(stored["mean"].tolist(), rel=1e-3)
     sheet = pd.DataFrame({"a": ["[x_1] 5% & $<|"], "b": ["1"]}), 1
-    assert r"{[}x\_1{]} 5\% \& \$\textless{}\textbar{} & 1 \\" in tabulate.latex(sheet)
-    assert r"| \[x\_1\] 5% \& \$\<\| | 1 |" in tabulate.markdown(sheet)
+    assert r"{[}x\_1{]} 5\% \& \$\textless{}\textbar{} & 1 \\" in table_formats.latex(*sheet)
+    assert r"| \[x\_1\] 5% \& \$\<\| | 1 |" in table_formats.markdown(*sheet)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
@@ -137,7 +137,7 @@ def test_verdicts_follow_the_evidence(here):
         {"use": "gapso-bp", "search": {"generations": 2}},
     ]
     results = run(study(splits=10, seeds=3, methods=methods), "out")
-    better, same, _, search = verdicts(results, "iris", Words("en"))
+    better, same, _, search = verdicts(results, "iris", Messages("en"))
     assert re.match(
         r"bp2 against weak: more accurate \(accuracy \+\d.*; more stable.*× the time", better
     )
@@ -149,7 +149,7 @@ def test_verdicts_follow_the_evidence(here):
         "The search shows no benefit here: gapso-bp is not detectably better than bp2"
     )
     reverse = run(study(splits=10, seeds=3, methods=methods, baseline="bp2"), "out")
-    assert "less accurate" in verdicts(reverse, "iris", Words("en"))[0]
-    single = verdicts(run(study(splits=1, methods=methods), "out"), "iris", Words("en"))
+    assert "less accurate" in verdicts(reverse, "iris", Messages("en"))[0]
+    single = verdicts(run(study(splits=1, methods=methods), "out"), "iris", Messages("en"))
     assert "cannot show a difference on new data" in single[0]
     assert "no p-value" in single[-1]

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from helpers import QUICK_BP, run, study
+from swarmstudy.analysis.comparisons import baseline_pairs, compare
 from swarmstudy.analysis.inference import corrected_t, friedman, holm, spread_ratio
-from swarmstudy.analysis.selection import selection_bias
-from swarmstudy.analysis.summary import baseline_pairs, compare, summarise
+from swarmstudy.analysis.selection_bias import selection_bias
+from swarmstudy.analysis.summary import summarise
 from swarmstudy.analysis.views import band, typical_trial
 
 # fmt: off
@@ -31,12 +32,16 @@ DEMSAR = np.array([
 
 def tables(cube, metric="accuracy", resampled=True):
     """The summary and comparisons of scores (methods, splits, seeds), with 15 % test rows."""
-    cells = pd.DataFrame({"dataset": "d", "method": list("abcd"[: len(cube)]), "variant": ""})
-    cells = cells.assign(metric=metric, resampled=resampled)
-    trials = cells.iloc[np.nonzero(~np.isnan(cube))[0]].reset_index(drop=True)
+    scores = dict(zip("abcd", cube, strict=False))
+    planned = pd.DataFrame(
+        {"id": list(scores), "dataset": "d", "method": list(scores), "variant": ""}
+    )
+    planned = planned.assign(metric=metric, resampled=resampled)
+    trials = planned.iloc[np.nonzero(~np.isnan(cube))[0]].reset_index(drop=True)
     trials = trials.assign(status="ok", seconds=1.0, search_seconds=0.0, evaluations=0)
-    summary = summarise(trials.assign(test_rows=15, train_rows=70, validation_rows=15), cells, cube)
-    return summary, compare(summary, cells, cube, baseline_pairs(cells, "a"))
+    trials = trials.assign(test_rows=15, train_rows=70, validation_rows=15)
+    summary = summarise(trials, planned, scores)
+    return summary, compare(baseline_pairs(summary, "a"), scores)
 
 
 def test_the_published_corrected_t_test():

@@ -5,8 +5,8 @@ import pytest
 
 from helpers import ROOT, blobs, save, study
 from swarmstudy import GAPSOClassifier, UserError
-from swarmstudy.presets import PRESETS
-from swarmstudy.request import open_request
+from swarmstudy.methods.presets import PRESETS
+from swarmstudy.planning.request import open_request
 
 
 def method(use="gapso-bp", **keys):
@@ -131,7 +131,8 @@ def test_a_dry_run_lists_the_plan_and_writes_nothing(here, cli):
 )
 def test_the_shipped_studies_plan(path):
     manifest = open_request([path], {}, None).plan.manifest
-    assert len(set(manifest.cell_ids())) == len(manifest.cell_ids()) > 1
+    ids = manifest.configurations()["id"]
+    assert ids.nunique() == len(ids) > 1
 
 
 def test_the_presets_are_the_contracts():
@@ -140,5 +141,5 @@ def test_the_presets_are_the_contracts():
 
 
 def test_the_command_line_starts_without_heavy_imports():
-    script = "import sys, swarmstudy.cli; print({'numpy', 'ray', 'pydantic'} & set(sys.modules))"
+    script = "import sys, swarmstudy.cli.commands; print({'numpy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

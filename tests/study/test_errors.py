@@ -33,7 +33,7 @@ def test_when_every_trial_fails_the_error_is_shown(here, cli):
 @linux_only
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".mat", ".parquet"])
 def test_a_file_name_in_gbk_bytes_is_read_like_any_other(here, cli, monkeypatch, suffix):
-    monkeypatch.setattr("swarmstudy.request.DEFAULT_METHODS", ("bp1",))
+    monkeypatch.setattr("swarmstudy.planning.request.DEFAULT_METHODS", ("bp1",))
     table, plain = blobs(20, labels=(1, 2)), here / f"plain{suffix}"
     {
         ".csv": lambda: table.to_csv(plain, index=False),
@@ -92,7 +92,7 @@ def test_a_full_disk_is_status_one_from_every_command(here, cli):
 def test_running_out_of_memory_is_a_message(here):
     blobs(30_000).to_csv("d.csv", index=False)
     script = """if True:
-        import resource, psutil, swarmstudy.cli, swarmstudy.fitting as fitting
+        import resource, psutil, swarmstudy.cli, swarmstudy.models.fitting as fitting
         def fit_model(*arguments, fit=fitting.fit_model):
             limit = psutil.Process().memory_info().vms + (150 << 20)
             resource.setrlimit(resource.RLIMIT_AS, (limit, limit))

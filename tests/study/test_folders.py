@@ -11,7 +11,9 @@ import pytest
 import swarmstudy
 from helpers import QUICK_BP, blobs, run, save, snapshot, study, troubled
 from swarmstudy import UserError
-from swarmstudy.store import ledger
+from swarmstudy.store import layout
+from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.index import Index
 
 STORED = Path(__file__).parent / "stored"
 SERIAL = "--cluster", "serial", "--no-report"
@@ -19,7 +21,7 @@ SERIAL = "--cluster", "serial", "--no-report"
 
 @pytest.fixture
 def quick_default(monkeypatch):
-    monkeypatch.setattr("swarmstudy.request.DEFAULT_METHODS", ("bp1",))
+    monkeypatch.setattr("swarmstudy.planning.request.DEFAULT_METHODS", ("bp1",))
 
 
 def write_data(path, seed=0):
@@ -33,9 +35,9 @@ def folders():
 
 def as_release_one(folder):
     """Release 0.1.0 kept no ledger, but a list of the report's files."""
-    written = json.loads((folder / ledger.NAME).read_text())["written"]
+    written = json.loads((folder / layout.LEDGER).read_text())["written"]
     (folder / ".report-files").write_text("\n".join(name for name in written if "/" in name))
-    (folder / ledger.NAME).unlink()
+    (folder / layout.LEDGER).unlink()
 
 
 @pytest.mark.parametrize(
@@ -105,9 +107,9 @@ def test_a_derived_file_that_the_user_changed_is_kept_aside(here, cli):
 def test_a_ledger_cannot_name_files_outside_its_folder(here):
     run(study(), "out")
     shutil.copy("out/summary.parquet", "mine.parquet")
-    entries = json.loads((here / "out" / ledger.NAME).read_text())
+    entries = json.loads((here / "out" / layout.LEDGER).read_text())
     entries["written"]["../mine.parquet"] = entries["written"]["summary.parquet"]
-    (here / "out" / ledger.NAME).write_text(json.dumps(entries))
+    (here / "out" / layout.LEDGER).write_text(json.dumps(entries))
     run(study(seeds=3), "out")
     assert (here / "mine.parquet").exists()
 
@@ -140,7 +142,7 @@ def test_an_interrupted_resume_leaves_no_table_of_the_earlier_state(here, monkey
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("swarmstudy.progress.ProgressDisplay.add", interrupt)
+    monkeypatch.setattr("swarmstudy.report.progress.ProgressDisplay.add", interrupt)
     with pytest.raises(KeyboardInterrupt):
         run(content, "out")
     assert [path.name for path in (here / "out").glob("*.parquet")] == ["trials.parquet"]
@@ -239,4 +241,4 @@ def test_the_released_sample_is_ours(here):
     stored = swarmstudy.load("old").manifest
     assert run(study(), "old").counts["done"] == 4
     assert not (here / "old/edited").exists()
-    assert swarmstudy.Results(here / "old", stored).counts["done"] == stored.total
+    assert ResultsFolder(here / "old").read(stored, Index.counts)["done"] == stored.total

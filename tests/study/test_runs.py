@@ -19,7 +19,7 @@ from helpers import (
     save,
     study,
 )
-from swarmstudy.presets import PRESETS
+from swarmstudy.methods.presets import PRESETS
 
 
 def quick(preset):
@@ -244,7 +244,7 @@ def test_the_example_plug_in_runs_and_an_edit_to_it_or_its_helper_counts(here):
 
 
 def test_bare_data_gets_the_default_comparison_and_a_study_file(here, cli, monkeypatch):
-    monkeypatch.setattr("swarmstudy.request.DEFAULT_METHODS", ("bp1", "bp2"))
+    monkeypatch.setattr("swarmstudy.planning.request.DEFAULT_METHODS", ("bp1", "bp2"))
     blobs(30).rename(columns={"u": "序号"}).to_csv("数据.csv", index=False, encoding="gbk")
     command = "run", "数据.csv", "--ignore", "序号", "--cluster", "serial", "--no-report"
     code, output, _ = cli(*command)

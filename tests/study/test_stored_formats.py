@@ -1,9 +1,12 @@
 """What a release stored must open in every later one.
 
-Each folder under stored/ was written by the release that brought its format. Never rewrite one.
+Everything under stored/ was written by the release that brought its format. Never rewrite it.
 """
 
+import json
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +14,95 @@ import pandas as pd
 import pytest
 
 import swarmstudy
-from swarmstudy import manifest, model
+from helpers import COMMAND, run, save
+from swarmstudy.cluster.shipping import copy_code
+from swarmstudy.models import model
+from swarmstudy.planning.request import open_request
+from swarmstudy.store import manifest, parts
 
 STORED = Path(__file__).parent / "stored"
+# The study of results-1.
+SAMPLE = {
+    "splits": 2,
+    "seeds": 2,
+    "data": [{"path": str(STORED / "rows.csv")}],
+    "methods": [
+        {"use": "bp1", "hidden": [2], "grid": {"train.epochs": [2, 3]}},
+        {
+            "use": "gapso-plus",
+            "hidden": [3],
+            "committee": 2,
+            "search": {"population": 4, "generations": 1, "epochs": 4},
+            "train": {"epochs": 15},
+        },
+    ],
+}
+# A later release: by file, the lines to add after a given one. It also merges parts at once.
+LATER = {
+    "swarmbp/recipe.py": ("    patience: Annotated[int, Limits(ge=0)] = 0\n", "    new: int = 0\n"),
+    "swarmstudy/data/splits.py": ("    folds: int = 5\n", "    gap: int = 0\n"),
+    "swarmstudy/execution/result.py": (
+        "    node: str | None = None\n",
+        "    new: int | None = 7\n",
+    ),
+    "swarmstudy/store/parts.py": ("_MERGE_AT = 32\n", "_MERGE_AT = 2\n"),
+}
+
+
+@pytest.fixture
+def later_release(here):
+    """Runs a study into `old`, on a copy of the source with new settings and a new column."""
+    copy_code(here / "code")
+    for name, (line, addition) in LATER.items():
+        source = (path := here / "code" / name).read_text("utf-8")
+        assert source.count(line) == 1
+        path.write_text(source.replace(line, line + addition), "utf-8")
+
+    def resume(content):
+        command = [*COMMAND, "run", save(here / "s.toml", content), "--out", "old"]
+        command += ["--cluster", "serial", "--no-report"]
+        environment = os.environ | {"PYTHONPATH": str(here / "code"), "PYTHONUTF8": "1"}
+        return subprocess.check_output(command, env=environment, encoding="utf-8")
+
+    return resume
+
+
+def test_a_new_setting_and_column_leave_the_released_trials_as_they_are(here, later_release):
+    old = shutil.copytree(STORED / "results-1", here / "old")
+    then = pd.read_parquet(old / "trials.parquet")
+    assert "All 12 trials are already stored" in later_release(SAMPLE)
+    assert "Running 6 of 18 trials" in later_release(SAMPLE | {"seeds": 3})
+    assert parts.part_files(old)[0].stem.endswith("-1"), "old and new parts were merged"
+    now = pd.read_parquet(old / "trials.parquet")
+    kept, added = now[now["seed"] < 2].reset_index(drop=True), now[now["seed"] == 2]
+    pd.testing.assert_frame_equal(kept[then.columns], then, check_exact=True)
+    assert kept["new"].isna().all()
+    assert added["new"].tolist() == [7] * 6
+
+
+def test_a_new_setting_counts_once_it_is_used(here, later_release):
+    shutil.copytree(STORED / "results-1", "old")
+    plain = SAMPLE["methods"][0]
+    methods = [plain | {"name": str(value), "train": {"new": value}} for value in (0, 1)]
+    assert "Running 8 of 16 trials" in later_release(SAMPLE | {"methods": methods})
+
+
+def test_merging_keeps_the_columns_of_a_later_release(here, later_release, monkeypatch):
+    content = SAMPLE | {"methods": SAMPLE["methods"][:1]}
+    later_release(content)
+    monkeypatch.setattr(parts, "_MERGE_AT", 2)
+    assert run(content | {"seeds": 3}, "old").counts["done"] == 12
+    (merged,) = parts.part_files(here / "old")
+    assert pd.read_parquet(merged)["new"].fillna(0).tolist() == [7] * 8 + [0] * 4
+
+
+def test_every_preset_and_trainer_keeps_its_released_id(here):
+    released = json.loads((STORED / "ids-1.json").read_text())
+    trainers = ["lm", "gdx", "adam"]
+    methods = [{"use": name} for name in released if name not in trainers]
+    methods += [{"use": "bp2", "name": name, "train": {"trainer": name}} for name in trainers]
+    planned = open_request(SAMPLE | {"methods": methods}, {}, None).plan.manifest.configurations()
+    assert dict(zip(planned["method"], planned["id"], strict=True)) == released
 
 
 @pytest.mark.parametrize("version", range(1, manifest.FORMAT_VERSION + 1))

@@ -1,12 +1,12 @@
 """What a search algorithm is given, and what it must be."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
-from swarmbp.base import Floats
+from swarmbp.base import Floats, Unused
 
 # Yields a population (members, genes) and is sent its scores (members,): ask and tell.
 Proposals = Generator[Floats, Floats, None]
@@ -36,10 +36,14 @@ class Space:
         return np.minimum(positions, self.upper, out=positions)
 
 
-class Algorithm(Protocol):
+class Algorithm(ABC):
     """A frozen dataclass of parameters; all changing state lives in the generator."""
 
+    @abstractmethod
     def search(self, space: Space, rng: np.random.Generator) -> Proposals: ...
+
+    def unused(self) -> Unused:
+        yield from ()
 
 
 def blend(parents: Floats, rate: float, rng: np.random.Generator) -> None:

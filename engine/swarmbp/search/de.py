@@ -1,23 +1,24 @@
 """Differential evolution."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from swarmbp.base import setting
-from swarmbp.search.base import Proposals, Space
+from swarmbp.base import Limits, Share
+from swarmbp.search.base import Algorithm, Proposals, Space
 
 
 @dataclass(frozen=True)
-class DE:
+class DE(Algorithm):
     """DE/rand/1/bin (Storn and Price, 1997).
 
     For each member x, three other members give a + weight·(b − c). The challenger takes each gene
     from that with probability `crossover_rate`, one at least, and replaces x unless it is worse.
     """
 
-    weight: float = setting(0.5, gt=0, le=2)
-    crossover_rate: float = setting(0.9, ge=0, le=1)
+    weight: Annotated[float, Limits(gt=0, le=2)] = 0.5
+    crossover_rate: Share = 0.9
 
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:
         members = space.sample(rng)

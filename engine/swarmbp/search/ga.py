@@ -1,26 +1,27 @@
 """A real-coded genetic algorithm."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from swarmbp.base import setting
-from swarmbp.search.base import Proposals, Space, blend
+from swarmbp.base import Limits, Share
+from swarmbp.search.base import Algorithm, Proposals, Space, blend
 
 
 @dataclass(frozen=True)
-class GA:
+class GA(Algorithm):
     """Tournament selection, arithmetic crossover, normal mutation and elitism.
 
     Each gene mutates with probability `mutation_rate`, by `mutation_scale` × its range. After
     evaluation the best `elites` of the old population replace the worst children.
     """
 
-    tournament: int = setting(3, ge=1, le=100)
-    elites: int = setting(2, ge=0, le=1000)
-    crossover_rate: float = setting(0.85, ge=0, le=1)
-    mutation_rate: float = setting(0.08, ge=0, le=1)
-    mutation_scale: float = setting(0.1, ge=0, le=100)
+    tournament: Annotated[int, Limits(ge=1, le=100)] = 3
+    elites: Annotated[int, Limits(ge=0, le=1000)] = 2
+    crossover_rate: Share = 0.85
+    mutation_rate: Share = 0.08
+    mutation_scale: Annotated[float, Limits(ge=0, le=100)] = 0.1
 
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:
         size = space.population

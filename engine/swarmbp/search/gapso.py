@@ -1,16 +1,17 @@
 """A particle swarm whose worst members are bred."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from swarmbp.base import setting
-from swarmbp.search.base import Proposals, Space, blend
+from swarmbp.base import Limits, Share
+from swarmbp.search.base import Algorithm, Proposals, Space, blend
 from swarmbp.search.swarm import Swarm
 
 
 @dataclass(frozen=True)
-class GAPSO:
+class GAPSO(Algorithm):
     """In generation g of G:
 
     1. Every particle moves, with inertia falling linearly in g / G and one r1 and r2 a particle.
@@ -21,15 +22,15 @@ class GAPSO:
     3. All are evaluated.
     """
 
-    c1: float = setting(1.6, ge=0, le=10)
-    c2: float = setting(1.6, ge=0, le=10)
-    inertia_start: float = setting(0.9, ge=0, le=2)
-    inertia_end: float = setting(0.4, ge=0, le=2)
-    velocity_share: float = setting(0.2, gt=0, le=1)
-    bred_share: float = setting(0.3, ge=0, le=1)
-    crossover_rate: float = setting(0.85, ge=0, le=1)
-    mutation_rate: float = setting(0.08, ge=0, le=1)
-    mutation_scale: float = setting(0.1, ge=0, le=100)
+    c1: Annotated[float, Limits(ge=0, le=10)] = 1.6
+    c2: Annotated[float, Limits(ge=0, le=10)] = 1.6
+    inertia_start: Annotated[float, Limits(ge=0, le=2)] = 0.9
+    inertia_end: Annotated[float, Limits(ge=0, le=2)] = 0.4
+    velocity_share: Annotated[float, Limits(gt=0, le=1)] = 0.2
+    bred_share: Share = 0.3
+    crossover_rate: Share = 0.85
+    mutation_rate: Share = 0.08
+    mutation_scale: Annotated[float, Limits(ge=0, le=100)] = 0.1
 
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:
         positions = space.sample(rng)

@@ -12,7 +12,7 @@ Evaluate = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     """The best genomes seen (kept, genes), best first, and two curves (generations + 1,)."""
 
     genomes: Floats
@@ -28,7 +28,7 @@ def minimise(
     rng: np.random.Generator,
     threshold: float | None = None,
     keep: int = 1,
-) -> Found:
+) -> SearchResult:
     """Stop when the budget is spent, the algorithm returns, or the best reaches `threshold`.
 
     A score that is not finite counts as the worst. Of tied genomes the earliest wins.
@@ -61,4 +61,4 @@ def minimise(
             population = proposals.send(scores)
         except StopIteration:
             break
-    return Found(kept, np.array(best_curve), np.array(mean_curve), evaluations)
+    return SearchResult(kept, np.array(best_curve), np.array(mean_curve), evaluations)

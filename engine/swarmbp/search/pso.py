@@ -1,28 +1,33 @@
 """Particle swarm optimisation with falling inertia."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from swarmbp.base import setting
-from swarmbp.search.base import Proposals, Space
+from swarmbp.base import Limits, Unused
+from swarmbp.search.base import Algorithm, Proposals, Space
 from swarmbp.search.swarm import Swarm
 
 
 @dataclass(frozen=True)
-class PSO:
+class PSO(Algorithm):
     """v ← w·v + c1·r1·(own best − x) + c2·r2·(swarm best − x), with r1 and r2 drawn for each gene.
 
     Unbounded, as in the PSO-BP recipe, positions and velocities start uniform in (0, 1).
     Bounded, positions start uniform within the bounds, at rest, and stay within them.
     """
 
-    c1: float = setting(2.0, ge=0, le=10)
-    c2: float = setting(2.0, ge=0, le=10)
-    inertia_start: float = setting(0.9, ge=0, le=2)
-    inertia_end: float = setting(0.4, ge=0, le=2)
-    velocity_limit: float = setting(0.5, gt=0, le=1000)
+    c1: Annotated[float, Limits(ge=0, le=10)] = 2.0
+    c2: Annotated[float, Limits(ge=0, le=10)] = 2.0
+    inertia_start: Annotated[float, Limits(ge=0, le=2)] = 0.9
+    inertia_end: Annotated[float, Limits(ge=0, le=2)] = 0.4
+    velocity_limit: Annotated[float, Limits(gt=0, le=1000)] = 0.5
     bounded: bool = True
+
+    def unused(self) -> Unused:
+        if not self.bounded:
+            yield "search.bound", "search.bounded is false"
 
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:
         shape = (2, space.population, len(space.lower))

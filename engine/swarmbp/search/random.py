@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmbp.search.base import Proposals, Space
+from swarmbp.search.base import Algorithm, Proposals, Space
 
 
 @dataclass(frozen=True)
-class RandomSearch:
+class RandomSearch(Algorithm):
     """Every generation is a fresh uniform draw."""
 
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:

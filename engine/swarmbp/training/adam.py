@@ -1,18 +1,19 @@
 """Adam."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from swarmbp.base import Floats, even_slices, setting
-from swarmbp.training.base import Epochs
+from swarmbp.base import Floats, Limits, Share, even_slices
+from swarmbp.training.base import Epochs, Trainer
 from swarmbp.training.objective import Objective
 
 _EPSILON = 1e-8
 
 
 @dataclass(frozen=True)
-class Adam:
+class Adam(Trainer):
     """Kingma and Ba (2015): w ← w − rate·m̂ / (√v̂ + ε), from running moments of the gradient.
 
     `batch` = 0 takes all rows at each step; else runs of neighbouring rows, in a new order every
@@ -20,11 +21,11 @@ class Adam:
     epoch's loss is the mean of those met before its steps.
     """
 
-    rate: float = setting(0.02, gt=0)
-    beta1: float = setting(0.9, ge=0, lt=1)
-    beta2: float = setting(0.999, ge=0, lt=1)
-    batch: int = setting(0, ge=0)
-    cooldown: float = setting(0.0, ge=0, le=1)
+    rate: Annotated[float, Limits(gt=0)] = 0.02
+    beta1: Annotated[float, Limits(ge=0, lt=1)] = 0.9
+    beta2: Annotated[float, Limits(ge=0, lt=1)] = 0.999
+    batch: Annotated[int, Limits(ge=0)] = 0
+    cooldown: Share = 0.0
 
     def descend(
         self, objective: Objective, weights: Floats, epochs: int, rng: np.random.Generator

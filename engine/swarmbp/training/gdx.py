@@ -1,16 +1,17 @@
 """Gradient descent with momentum and an adaptive rate."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from swarmbp.base import Floats, setting
-from swarmbp.training.base import Epochs
+from swarmbp.base import Floats, Limits, Unused
+from swarmbp.training.base import Epochs, Trainer
 from swarmbp.training.objective import Objective
 
 
 @dataclass(frozen=True)
-class GDX:
+class GDX(Trainer):
     """step ← momentum·step − (1 − momentum)·rate·gradient.
 
     A step that lowers the loss raises the rate. One that raises it by more than `max_rise` is
@@ -18,11 +19,15 @@ class GDX:
     the same step would only be tried again: with `rate_up` = 1 as well, that is plain BP.
     """
 
-    rate: float = setting(0.01, gt=0)
-    momentum: float = setting(0.9, ge=0, lt=1)
-    rate_up: float = setting(1.05, ge=1, le=10)
-    rate_down: float = setting(0.7, gt=0, le=1)
-    max_rise: float = setting(1.04, ge=1)
+    rate: Annotated[float, Limits(gt=0)] = 0.01
+    momentum: Annotated[float, Limits(ge=0, lt=1)] = 0.9
+    rate_up: Annotated[float, Limits(ge=1, le=10)] = 1.05
+    rate_down: Annotated[float, Limits(gt=0, le=1)] = 0.7
+    max_rise: Annotated[float, Limits(ge=1)] = 1.04
+
+    def unused(self) -> Unused:
+        if self.rate_down == 1:
+            yield "train.max_rise", "train.rate_down is 1"
 
     def descend(
         self, objective: Objective, weights: Floats, epochs: int, rng: np.random.Generator

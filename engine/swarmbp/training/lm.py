@@ -1,25 +1,28 @@
 """Levenberg-Marquardt."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from swarmbp.base import Floats, setting
-from swarmbp.training.base import Epochs
+from swarmbp.base import Floats, Limits
+from swarmbp.training.base import Epochs, Trainer
 from swarmbp.training.objective import Objective
 
 _LEAST_MU = 1e-20
 
 
 @dataclass(frozen=True)
-class LM:
+class LM(Trainer):
     """Solve (JᵀJ + μI)·step = −Jᵀe; raise μ until the step lowers the loss, then lower μ."""
 
-    mu: float = setting(1e-3, gt=0)
-    mu_down: float = setting(0.1, gt=0, lt=1)
-    mu_up: float = setting(10.0, ge=1.1)
-    mu_max: float = setting(1e10, gt=0)
-    min_gradient: float = setting(1e-7, ge=0)
+    needs_squared_error = True
+
+    mu: Annotated[float, Limits(gt=0)] = 1e-3
+    mu_down: Annotated[float, Limits(gt=0, lt=1)] = 0.1
+    mu_up: Annotated[float, Limits(ge=1.1)] = 10.0
+    mu_max: Annotated[float, Limits(gt=0)] = 1e10
+    min_gradient: Annotated[float, Limits(ge=0)] = 1e-7
 
     def descend(
         self, objective: Objective, weights: Floats, epochs: int, rng: np.random.Generator

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from swarmbp.base import Floats, even_slices
-from swarmbp.network import Network, activate, chain
+from swarmbp.network import Network, activate, activation_backward
 from swarmbp.rows import Rows
 
 Loss = Literal["cross-entropy", "mse"]
@@ -49,12 +49,8 @@ class Objective:
         self._chunks = self._chunked(rows)
         self._passes: dict[tuple[int, np.dtype[Any]], _Pass] = {}
 
-    def effective(self, weights: Floats) -> Floats:
-        """The weights with the gains folded in: those of a plain network that does the same."""
-        return weights if self.gains is None else weights * self.gains
-
     def loss(self, weights: Floats) -> float:
-        layers = self.network.layers(self.effective(weights))
+        layers = self.network.layers(self._with_gains(weights))
         total = sum(self._forward(layers, chunk)[0] for chunk in self._chunks)
         decay = 0.0 if self.penalty is None else float(self.penalty * weights @ weights) / 2
         return total / len(self.rows) + decay
@@ -67,7 +63,7 @@ class Objective:
         if batch is not None:
             count = batch.stop - batch.start
             chunks = self._chunked(self.rows[batch])
-        layers = self.network.layers(self.effective(weights))
+        layers = self.network.layers(self._with_gains(weights))
         total, gradient = 0.0, np.zeros_like(weights)
         for chunk in chunks:
             loss, work = self._forward(layers, chunk)
@@ -76,7 +72,7 @@ class Objective:
             for signal, delta, part in zip(work.signals, work.deltas, work.parts, strict=True):
                 np.matmul(signal, delta.T, out=part)
             gradient += work.gradient
-        gradient = self.effective(gradient)
+        gradient = self._with_gains(gradient)
         gradient *= 1 / count
         if self.penalty is None:
             return total / count, gradient
@@ -86,7 +82,7 @@ class Objective:
 
     def gauss_newton(self, weights: Floats) -> Floats:
         """The Gauss-Newton curvature (length, length) of `mse`; J is never held whole."""
-        network, layers = self.network, self.network.layers(self.effective(weights))
+        network, layers = self.network, self.network.layers(self._with_gains(weights))
         curvature = np.zeros((network.length, network.length))
         most_rows = min(len(self.rows), max(1, _JACOBIAN_FLOATS // network.length))
         buffer = np.empty((most_rows, network.length))
@@ -98,7 +94,7 @@ class Objective:
                 seed = work.deltas[-1]
                 seed[:] = 0
                 seed[output] = 1 if (share := self._shares(chunk)) is None else np.sqrt(share)
-                chain(network.output, work.outputs, seed, work.scratch[-1])
+                activation_backward(network.output, work.outputs, seed, work.scratch[-1])
                 work.backward(layers)
                 blocks = network.layers(jacobian)
                 for signal, delta, block in zip(work.signals, work.deltas, blocks, strict=True):
@@ -110,6 +106,9 @@ class Objective:
         if self.penalty is not None:
             curvature[np.diag_indices_from(curvature)] += self.penalty
         return curvature
+
+    def _with_gains(self, weights: Floats) -> Floats:
+        return weights if self.gains is None else weights * self.gains
 
     def _chunked(self, rows: Rows) -> list[Rows]:
         return [rows[part] for part in even_slices(len(rows), self._chunk_rows)]
@@ -123,7 +122,8 @@ class Objective:
         if key not in self._passes:
             self._passes[key] = _Pass(self.network, *key)
         work = self._passes[key]
-        work.forward(layers, chunk.inputs)
+        work.signals[0] = chunk.inputs.astype(layers[0].dtype, copy=False)
+        self.network.forward(layers, work.signals, work.outputs)
         outputs, delta, scratch = work.outputs, work.deltas[-1], work.scratch[-1]
         targets, output = chunk.targets, self.network.output
         if self.kind == "mse":
@@ -131,7 +131,7 @@ class Objective:
             np.subtract(outputs, targets, out=delta)
             losses = np.square(delta, out=scratch).sum(0) / len(targets)
             delta *= 2 / len(targets)
-            chain(output, outputs, delta, scratch)
+            activation_backward(output, outputs, delta, scratch)
         elif output == "softmax":
             outputs -= np.maximum.reduce(outputs, 0)
             expected = np.add.reduce(np.multiply(outputs, targets, out=scratch), 0)
@@ -155,7 +155,7 @@ class _Pass:
     """Buffers for one forward and backward pass over so many rows, each (units, rows)."""
 
     def __init__(self, network: Network, rows: int, dtype: np.dtype[Any]) -> None:
-        self.activation, self.dtype = network.activation, dtype
+        self.activation = network.activation
         hidden = [np.ones((units + 1, rows), dtype) for units in network.sizes[1:-1]]
         self.signals: list[Floats] = [np.empty(0), *hidden]
         self.hidden = [signal[:-1] for signal in hidden]
@@ -165,15 +165,9 @@ class _Pass:
         self.gradient = np.empty(network.length, dtype)
         self.parts = network.layers(self.gradient)
 
-    def forward(self, layers: list[Floats], inputs: Floats) -> None:
-        self.signals[0] = inputs.astype(self.dtype, copy=False)
-        for layer, signal, units in zip(layers, self.signals, self.hidden, strict=False):
-            activate(self.activation, np.matmul(layer.T, signal, out=units))
-        np.matmul(layers[-1].T, self.signals[-1], out=self.outputs)
-
     def backward(self, layers: list[Floats]) -> None:
         for depth in reversed(range(len(self.hidden))):
             delta = np.matmul(
                 layers[depth + 1][:-1], self.deltas[depth + 1], out=self.deltas[depth]
             )
-            chain(self.activation, self.hidden[depth], delta, self.scratch[depth])
+            activation_backward(self.activation, self.hidden[depth], delta, self.scratch[depth])

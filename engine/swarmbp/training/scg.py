@@ -1,27 +1,28 @@
 """Scaled conjugate gradient."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from swarmbp.base import Floats, setting
-from swarmbp.training.base import Epochs
+from swarmbp.base import Floats, Limits
+from swarmbp.training.base import Epochs, Trainer
 from swarmbp.training.objective import Objective
 
 _MOST_DAMPING = 1e100
 
 
 @dataclass(frozen=True)
-class SCG:
+class SCG(Trainer):
     """Møller (1993): conjugate directions, with the step set by a damped curvature estimate.
 
     The curvature is a finite difference of gradients over a distance of `sigma`, which float32
     cannot resolve, so this trainer works in float64. `damping` is Møller's λ.
     """
 
-    sigma: float = setting(5e-5, gt=0, le=1)
-    damping: float = setting(5e-7, gt=0, le=1e6)
-    min_gradient: float = setting(1e-6, ge=0)
+    sigma: Annotated[float, Limits(gt=0, le=1)] = 5e-5
+    damping: Annotated[float, Limits(gt=0, le=1e6)] = 5e-7
+    min_gradient: Annotated[float, Limits(ge=0)] = 1e-6
 
     def descend(
         self, objective: Objective, weights: Floats, epochs: int, rng: np.random.Generator

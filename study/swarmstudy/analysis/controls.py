@@ -2,37 +2,42 @@
 
 import json
 from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from swarmbp.recipe import Search
-from swarmstudy.manifest import Variant
-from swarmstudy.presets import Settings
+from swarmstudy.analysis.comparisons import compare
+from swarmstudy.analysis.summary import ScoreGrids
 
 _BUDGET = tuple(f"search.{field.name}" for field in fields(Search) if field.name != "algorithm")
+# Each control's algorithm, with the search settings in which it must agree.
+_CONTROLS = {"none": (), "random": _BUDGET}
 
 
-def control_pairs(variants: list[Variant]) -> list[tuple[int, int]]:
-    """Positions of (a variant that searches, the same with no search or with random draws)."""
-    plain: dict[str, int] = {}
-    drawn: dict[str, int] = {}
-    for at, variant in reversed(list(enumerate(variants))):
-        algorithm = variant.settings.get("search.algorithm")
-        if algorithm == "none":
-            plain[_key(variant.settings, ())] = at
-        elif algorithm == "random":
-            drawn[_key(variant.settings, _BUDGET)] = at
-    pairs = []
-    for at, variant in enumerate(variants):
-        if variant.settings.get("search.algorithm", "none") not in ("none", "random"):
-            found = (
-                plain.get(_key(variant.settings, ())),
-                drawn.get(_key(variant.settings, _BUDGET)),
-            )
-            pairs += [(at, control) for control in found if control is not None]
-    return pairs
+def compare_with_controls(configurations: pd.DataFrame, scores: ScoreGrids) -> pd.DataFrame:
+    """Each search against the same pipeline with no search, and with `random` draws."""
+    controls: dict[str, Any] = {}
+    searching = []
+    for row in configurations.itertuples():
+        if (algorithm := row.settings.get("search.algorithm")) in _CONTROLS:
+            controls.setdefault(_key(row, algorithm), row)
+        elif algorithm:
+            searching.append(row)
+    pairs, random = [], []
+    for row in searching:
+        for algorithm in _CONTROLS:
+            if control := controls.get(_key(row, algorithm)):
+                pairs.append((row, control))
+                random.append(algorithm == "random")
+    return compare(pairs, scores).assign(random=np.array(random, bool))
 
 
-def _key(settings: Settings, search_keys: tuple[str, ...]) -> str:
-    kept = (
-        key for key in settings if key in search_keys or not key.startswith(("search.", "init"))
-    )
-    return json.dumps({key: settings[key] for key in kept}, sort_keys=True)
+def _key(row: Any, control: str) -> str:
+    shared = {
+        key: value
+        for key, value in row.settings.items()
+        if key in _CONTROLS[control] or not key.startswith(("search.", "init"))
+    }
+    return json.dumps([row.dataset, control, shared], sort_keys=True)

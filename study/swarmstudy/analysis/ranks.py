@@ -3,7 +3,7 @@
 import pandas as pd
 
 from swarmstudy.analysis.inference import friedman
-from swarmstudy.analysis.summary import sign
+from swarmstudy.execution.metrics import METRICS
 
 _COLUMNS = {
     "method": "str",
@@ -17,18 +17,15 @@ _COLUMNS = {
 
 def rank_methods(selection: pd.DataFrame) -> pd.DataFrame:
     """By each method's `corrected` score, over the datasets on which every method has one."""
-    signed = selection.assign(score=selection["corrected"] * list(map(sign, selection["metric"])))
+    signs = [METRICS[metric].sign for metric in selection["metric"]]
+    signed = selection.assign(score=selection["corrected"] * signs)
     scores = signed.pivot(index="dataset", columns="method", values="score").dropna()
     ranks = pd.DataFrame(columns=list(_COLUMNS))
     if min(scores.shape) >= 2:
         test = friedman(scores.to_numpy(float))
-        values = [
-            scores.columns,
-            test.ranks,
-            len(scores),
-            test.chi2,
-            test.p_value,
-            test.critical_difference,
-        ]
-        ranks = pd.DataFrame(dict(zip(_COLUMNS, values, strict=True)))
+        ranks = pd.DataFrame(
+            {"method": scores.columns, "rank": test.ranks, "datasets": len(scores)}
+        )
+        ranks[["chi2", "p_value"]] = test.chi2, test.p_value
+        ranks["critical_difference"] = test.critical_difference
     return ranks.astype(_COLUMNS).sort_values("rank", ignore_index=True)

@@ -1,75 +1,41 @@
-"""The best point of a grid, without the bias of having picked it (Tsamardinos et al., 2018)."""
+"""Each method's best grid point on each dataset."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from swarmbp.base import Floats
-from swarmstudy.analysis.inference import ALPHA
-from swarmstudy.analysis.summary import sign
-from swarmstudy.metrics import METRICS, class_scores, error_terms, regression_scores
+from swarmstudy.analysis.summary import ScoreGrids
+from swarmstudy.execution.metrics import METRICS
+from swarmstudy.store.manifest import KEYS, NAMES
 
-_DRAWS = 400
-_ERROR_TERMS = 7
+# (the trials that a choice was made on, the chosen row) -> as `selection_bias` returns it
+Bias = Callable[[pd.DataFrame, Any], tuple[float, float, float]]
 
-
-def selection_bias(
-    predictions: Iterable[pd.DataFrame], variants: list[str], best: str, metric: str, width: int
-) -> tuple[float, float, float]:
-    """What to add to the `best` variant's mean score for an honest estimate, and for its interval.
-
-    `predictions` are pieces of one method's table, with classes as numbers; `width` counts the
-    classes or targets. The data's rows are resampled, each with all its predictions from every
-    split and seed. The best variant on the drawn rows is scored on the rows not drawn.
-    """
-    terms = _terms_by_row(predictions, pd.Index(variants), metric, width)
-    rows = terms.shape[0]
-
-    def scores(sums: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            if metric in METRICS["regression"]:
-                return regression_scores(sums.reshape(len(variants), width, _ERROR_TERMS))[metric]
-            return class_scores(*sums.reshape(len(variants), 3, width).swapaxes(0, 1))[metric]
-
-    rng, honest = np.random.default_rng(0), []
-    by_term = terms.T.tocsr()
-    for _ in range(_DRAWS):
-        drawn = np.bincount(rng.integers(rows, size=rows), minlength=rows).astype(float)
-        chosen = np.nan_to_num(sign(metric) * scores(by_term @ drawn), nan=-np.inf).argmax()
-        honest.append(scores(by_term @ (drawn == 0).astype(float))[chosen])
-    # Scores here pool all rows, so they are set against the best variant's pooled score.
-    shifts = np.array(honest) - scores(by_term @ np.ones(rows))[variants.index(best)]
-    shifts = shifts[np.isfinite(shifts)]
-    if not len(shifts):
-        return np.nan, np.nan, np.nan
-    low, high = np.quantile(shifts, [ALPHA / 2, 1 - ALPHA / 2])
-    # Picking can only flatter; a shift the other way is the noise of the draws.
-    return sign(metric) * min(0.0, sign(metric) * float(shifts.mean())), float(low), float(high)
+_COLUMNS = (
+    dict.fromkeys([*NAMES, "metric"], "str")
+    | {"points": "int64"}
+    | dict.fromkeys(["naive", "corrected", "ci_low", "ci_high"], "float64")
+)
 
 
-def _terms_by_row(
-    predictions: Iterable[pd.DataFrame], variants: pd.Index, metric: str, width: int
-) -> sparse.csr_array:
-    """(rows that were ever tested, variants × terms): sums from which any metric follows."""
-    regression = metric in METRICS["regression"]
-    stride = width * (_ERROR_TERMS if regression else 3)
-    total = sparse.csr_array((1, len(variants) * stride))
-    center = None
-    for piece in filter(len, predictions):
-        truth, predicted = piece["truth"].to_numpy(), piece["prediction"].to_numpy()
-        if regression:
-            truth, predicted = truth.reshape(-1, width), predicted.reshape(-1, width)
-            center = truth.mean(0) if center is None else center
-            values = error_terms(truth, predicted, center).reshape(len(piece), -1)
-            columns = np.resize(np.arange(stride), values.shape)
-        else:
-            values = np.column_stack([truth == predicted, np.ones((len(piece), 2))])
-            columns = np.column_stack([truth, width + truth, 2 * width + predicted]).astype(int)
-        columns = columns + stride * variants.get_indexer(piece["variant"])[:, None]
-        rows = piece["row"].to_numpy().repeat(values.shape[1])
-        shape = (max(total.shape[0], rows.max() + 1), total.shape[1])
-        total.resize(shape)
-        total = total + sparse.csr_array((values.ravel(), (rows, columns.ravel())), shape)
-    return total[np.flatnonzero(np.diff(total.indptr))]
+def select_best(configurations: pd.DataFrame, scores: ScoreGrids, bias: Bias) -> pd.DataFrame:
+    """A row keeps the label that it has in the summarised `configurations`."""
+    rows = {}
+    for _, points in configurations.dropna(subset="mean").groupby(NAMES[:2], sort=False):
+        grids = np.array([scores[id_] for id_ in points["id"]])
+        # Points are judged on the trials that all of them have, if there are such.
+        shared = ~np.isnan(grids).any(0)
+        means = grids[:, shared].mean(1) if shared.any() else points["mean"].to_numpy()
+        at = int((METRICS[points["metric"].iloc[0]].sign * means).argmax())
+        best = points.iloc[at]
+        estimates = [best["mean"], best["ci_low"], best["ci_high"]]
+        if len(points) > 1:
+            trials = points[KEYS]
+            if shared.any():
+                places = pd.DataFrame(np.argwhere(shared), columns=["split", "seed"])
+                trials = trials.merge(places, how="cross")
+            estimates = [means[at] + shift for shift in bias(trials, best)]
+        rows[best.name] = [*best[[*NAMES, "metric"]], len(points), means[at], *estimates]
+    return pd.DataFrame(list(rows.values()), list(rows), list(_COLUMNS)).astype(_COLUMNS)

@@ -1,4 +1,4 @@
-"""The numbers behind the figures."""
+"""The arithmetic behind the figures, on plain tables."""
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,8 @@ def typical_trial(scores: Floats) -> tuple[int, int]:
     Higher must be better.
     """
     order = scores.ravel().argsort(kind="stable")
-    split, seed = divmod(
-        int(order[(np.count_nonzero(~np.isnan(scores)) - 1) // 2]), scores.shape[1]
-    )
+    middle = (np.count_nonzero(~np.isnan(scores)) - 1) // 2
+    split, seed = divmod(int(order[middle]), scores.shape[1])
     return split, seed
 
 
@@ -23,9 +22,8 @@ def band(curves: pd.DataFrame, column: str) -> pd.DataFrame:
 
     A run that stopped early keeps its last value, or the later steps would show only the slow.
     """
-    runs = curves.dropna(subset=column).pivot(
-        index="step", columns=["split", "seed"], values=column
-    )
+    present = curves.dropna(subset=column)
+    runs = present.pivot(index="step", columns=["split", "seed"], values=column)
     if runs.empty:
         return pd.DataFrame(columns=["low", "median", "high"])
     with np.errstate(invalid="ignore"):

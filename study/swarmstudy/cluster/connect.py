@@ -2,26 +2,23 @@
 
 import logging
 import os
-import re
-import socket
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from swarmstudy.cluster.address import node_only_hint
 from swarmstudy.cluster.cpus import usable_cpus
-from swarmstudy.cluster.driver import Caller, last_line
-from swarmstudy.cluster.guard import ray_folder
+from swarmstudy.cluster.driver import Reply, ReplyChannel
+from swarmstudy.cluster.environment import ray_folder
+from swarmstudy.cluster.refusal import check_reachable, refusal
 from swarmstudy.cluster.shipping import copy_code
-from swarmstudy.cluster.warden import is_alive
+from swarmstudy.cluster.supervisor import is_alive
 from swarmstudy.errors import UserError
 
 _CLIENT_TRIES = 3
@@ -30,75 +27,43 @@ _WATCH_SECONDS = 0.5
 _PROBE_SECONDS = 60
 # Packages, each with the name that it is imported by.
 _BASIC_NEEDS = {"numpy": "numpy", "threadpoolctl": "threadpoolctl"}
-_RIVAL_NEEDS = {"scikit-learn": "sklearn"}
+_SKLEARN_NEEDS = {"scikit-learn": "sklearn"}
 
 
 @contextmanager
-def connected(caller: Caller, cpus: int | None, rivals: bool) -> Iterator[None]:
-    """`rivals` says whether workers will run scikit-learn's models."""
+def connected(channel: ReplyChannel, cpus: int | None, sklearn: bool) -> Iterator[None]:
+    """`sklearn` says whether workers will run scikit-learn's models."""
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     leaving = threading.Event()
     try:
-        if caller.cluster == "local":
+        if channel.cluster == "local":
             ray.init(
                 "local",
-                num_cpus=_local_cpus(caller, cpus),
+                num_cpus=_local_cpus(channel, cpus),
                 num_gpus=0,
                 include_dashboard=False,
-                _temp_dir=str(ray_folder(caller.scratch)),
+                _temp_dir=str(ray_folder(channel.scratch)),
                 **quiet,
             )
             threading.Thread(target=_end_with_private_ray, args=(leaving,), daemon=True).start()
         else:
             # Without a working_dir, workers would import from the path of our own folder, which
             # on their machines anyone could create.
-            copy_code(code := caller.scratch / "code")
-            _join(caller.cluster, {"working_dir": str(code)}, quiet)
-        caller.send("connected")
-        if caller.cluster != "local":
-            _check_nodes(caller, rivals)
+            copy_code(code := channel.scratch / "code")
+            _join(channel.cluster, {"working_dir": str(code)}, quiet)
+        channel.send(Reply.CONNECTED)
+        if channel.cluster != "local":
+            _check_nodes(channel, sklearn)
         yield
     finally:
         leaving.set()
         ray.shutdown()
 
 
-def knock(address: str) -> None:
-    """Ray would retry for minutes at an address where nothing listens."""
-    url = urlsplit(address if "//" in address else f"//{address}")
-    try:
-        port = url.port or {"http": 80, "https": 443}[url.scheme]
-        socket.create_connection((url.hostname, port), timeout=10).close()
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"Nothing answers at {address} ({error}). Is the cluster's head running?"
-        ) from None
-
-
-def refusal(address: str, error: Exception) -> UserError:
-    text = f"{type(error).__name__} {error}"
-    if re.search("authenticat|unauthorized|forbidden|InvalidAuthToken", text, re.I):
-        return UserError(
-            f"{address} did not accept the token. Set RAY_AUTH_TOKEN to the cluster's own."
-        )
-    if re.search("version mismatch|versions? differ", text, re.I):
-        theirs = re.search(r"Ray: (\S+)\s+Python: (\S+)", text)
-        runs = (
-            f"Ray {theirs[1]} on Python {theirs[2]}"
-            if theirs
-            else "another version of Ray or Python"
-        )
-        ours = f"Ray {ray.__version__} on Python {sys.version.split()[0]}"
-        return UserError(
-            f"{address} runs {runs}; this machine has {ours}. The versions must match."
-        )
-    return UserError(f"Cannot connect to {address}: {last_line(error)}{node_only_hint(address)}")
-
-
-def _local_cpus(caller: Caller, most: int | None) -> int:
+def _local_cpus(channel: ReplyChannel, most: int | None) -> int:
     usable = usable_cpus()
     if most and most > usable:
-        caller.send("say", f"--cpus is {most}, but this process may use only {usable}.")
+        channel.send(Reply.SAY, f"--cpus is {most}, but this process may use only {usable}.")
     return min(usable, most or usable)
 
 
@@ -118,7 +83,7 @@ def _end_with_private_ray(leaving: threading.Event) -> None:
 
 def _join(address: str, runtime_env: dict[str, Any], quiet: dict[str, Any]) -> None:
     if address != "auto":
-        knock(address)
+        check_reachable(address)
     for tries_left in reversed(range(_CLIENT_TRIES)):
         try:
             ray.init(address, runtime_env=runtime_env, **quiet)
@@ -130,7 +95,7 @@ def _join(address: str, runtime_env: dict[str, Any], quiet: dict[str, Any]) -> N
             ray.shutdown()
 
 
-def _check_nodes(caller: Caller, rivals: bool) -> None:
+def _check_nodes(channel: ReplyChannel, sklearn: bool) -> None:
     def versions(modules: dict[str, str]) -> dict[str, str]:  # nested, to travel without our code
         import importlib
 
@@ -147,12 +112,11 @@ def _check_nodes(caller: Caller, rivals: bool) -> None:
     for node in ray.nodes():  # type: ignore[no-untyped-call]
         works = node["Resources"].get("CPU", 0) > 0
         # Ray Client unpacks our data on the head.
-        relays = (
-            caller.cluster.startswith("ray://") and "node:__internal_head__" in node["Resources"]
-        )
+        is_head = "node:__internal_head__" in node["Resources"]
+        relays = is_head and channel.cluster.startswith("ray://")
         if node["Alive"] and (works or relays):
             there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            wanted = _BASIC_NEEDS | (_RIVAL_NEEDS if works and rivals else {})
+            wanted = _BASIC_NEEDS | (_SKLEARN_NEEDS if works and sklearn else {})
             probes[probe.options(scheduling_strategy=there).remote(wanted)] = node, wanted
     if not probes:
         return
@@ -164,13 +128,10 @@ def _check_nodes(caller: Caller, rivals: bool) -> None:
             continue
         where = f"The node {node['NodeManagerAddress']}"
         if lacking := [name for name in wanted if name not in found]:
-            raise UserError(
-                f"{where} lacks {' and '.join(lacking)}. There: pip install {' '.join(lacking)}"
-            )
+            remedy = f"There: pip install {' '.join(lacking)}"
+            raise UserError(f"{where} lacks {' and '.join(lacking)}. {remedy}")
         if int(found["numpy"].partition(".")[0]) < 2:
             raise UserError(f"{where} has NumPy {found['numpy']}; version 2 or later is needed.")
         if found["numpy"] != np.__version__:
-            caller.send(
-                "say",
-                f"{where} has another NumPy, {found['numpy']}; scores may differ a little.",
-            )
+            warning = f"{where} has another NumPy, {found['numpy']}; scores may differ a little."
+            channel.send(Reply.SAY, warning)

@@ -1,63 +1,64 @@
-"""The driver process: it takes one request on its input, and answers on its output."""
+"""The driver process: it takes one action from its pipe, and sends back what that yields."""
 
 import contextlib
-import importlib
 import os
-import pickle
-import threading
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from swarmstudy.errors import RunStoppedError, UserError
+from swarmstudy.errors import RunStoppedError, UserError, last_line
 
-_ACTIONS = {"run": "scheduler", "submit": "jobs", "fetch": "jobs", "follow": "jobs", "stop": "jobs"}
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection as Connection
+
+
+class Reply(Enum):
+    CONNECTED = auto()
+    ITEM = auto()
+    SAY = auto()
+    DONE = auto()
+    RAISE = auto()
+    FAILED = auto()
 
 
 @dataclass(frozen=True)
-class Caller:
-    """The user's process, as an action sees it."""
+class ReplyChannel:
+    """The user's process, as an action sees it. Once that hangs up, `send` raises OSError."""
 
     cluster: str
     scratch: Path
-    replies: IO[bytes]
+    pipe: Connection
 
-    def send(self, kind: str, content: object = None) -> None:
-        with contextlib.suppress(OSError):  # a caller that is gone has closed our input too
-            pickle.dump((kind, content), self.replies, pickle.HIGHEST_PROTOCOL)
-            self.replies.flush()
+    def send(self, reply: Reply, content: object = None) -> None:
+        self.pipe.send((reply, content))
+
+
+Action = Callable[[ReplyChannel], Generator[Any]]
 
 
 def main() -> None:
-    # Ray's processes inherit the standard streams, and must neither hold nor write to our pipes.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    cluster, action, arguments = pickle.load(requests)
-    caller, hung_up = Caller(cluster, Path.cwd(), replies), threading.Event()
-    threading.Thread(target=_watch, args=(requests, hung_up), daemon=True).start()
-    try:
-        module = importlib.import_module(f"swarmstudy.cluster.{_ACTIONS[action]}")
-        items: Iterator[Any] = getattr(module, action)(caller, **arguments)
-        with contextlib.closing(items):  # type: ignore[type-var]
-            for item in items:
-                caller.send("item", item)
-                if hung_up.is_set():
-                    break
-        caller.send("done")
-    except (UserError, RunStoppedError) as error:
-        caller.send("raise", error)
-    except Exception as error:
-        caller.send("failed", last_line(error))
-    hung_up.wait()
+    # Ray's processes must not hold the pipe, or the user's would not see the driver die.
+    getattr(os, "set_handle_inheritable", os.set_inheritable)(int(sys.argv[1]), False)
+    pipe = Connection(int(sys.argv[1]))
+    cluster, action = pipe.recv()
+    with contextlib.suppress(OSError, EOFError):
+        _carry_out(action, ReplyChannel(cluster, Path.cwd(), pipe))
+        pipe.recv()  # until the user's process hangs up
     os._exit(0)  # Ray's own exit handlers can hang
 
 
-def last_line(error: BaseException) -> str:
-    return (str(error).strip().splitlines() or [type(error).__name__])[-1].strip()[:400]
-
-
-def _watch(requests: IO[bytes], hung_up: threading.Event) -> None:
-    requests.read()
-    hung_up.set()
+def _carry_out(action: Action, channel: ReplyChannel) -> None:
+    try:
+        with contextlib.closing(action(channel)) as items:
+            for item in items:
+                channel.send(Reply.ITEM, item)
+        channel.send(Reply.DONE)
+    except (UserError, RunStoppedError) as error:
+        channel.send(Reply.RAISE, error)
+    except Exception as error:
+        channel.send(Reply.FAILED, last_line(error))

@@ -1,8 +1,8 @@
 """Spread each generation's population over workers: the counterpart of `parfor`.
 
-The trial scores one share itself and gives the others to helpers: actors that keep the judge, with
-its rows, so that only genomes and scores travel. They live for one batch. A helper gets work only
-once it has started, and the trial takes over from one that is lost, so nothing can deadlock.
+The trial scores one share itself and gives the others to helpers: actors that keep the evaluator,
+with its rows, so that only genomes and scores travel. They live for one batch. A helper gets work
+only once it has started, and the trial takes over from one that is lost, so nothing can deadlock.
 """
 
 import time
@@ -16,7 +16,7 @@ import ray
 from threadpoolctl import threadpool_limits
 
 from swarmbp.base import Floats
-from swarmbp.judge import Judge
+from swarmbp.evaluator import GenomeEvaluator
 from swarmbp.search.loop import Evaluate
 
 # A share must take longer than this, a few round trips, to be worth a helper.
@@ -29,12 +29,12 @@ class _Helper:
     def start(self) -> None:
         threadpool_limits(1)
 
-    def adopt(self, judge: Judge) -> None:
-        self.judge = judge
+    def set_evaluator(self, evaluator: GenomeEvaluator) -> None:
+        self.evaluator = evaluator
 
     def score(self, genomes: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return self.judge(genomes)
+            return self.evaluator(genomes)
 
 
 _HELPER: Any = ray.remote(num_cpus=1)(_Helper)
@@ -50,14 +50,14 @@ class FanOut:
 
     def __enter__(self) -> "FanOut":
         if self.forced:  # before any trial's clock starts
-            self.hire(self.workers - 1, _START_SECONDS)
+            self.start_helpers(self.workers - 1, _START_SECONDS)
         return self
 
     def __exit__(self, *_: object) -> None:
         for helper in *self.ready, *self._starting.values():
             ray.kill(helper)
 
-    def hire(self, count: int, patience: float = 0) -> list[Any]:
+    def start_helpers(self, count: int, patience: float = 0) -> list[Any]:
         """Start helpers until there are `count`, and return those that are ready."""
         while len(self.ready) + len(self._starting) < count:
             helper = _HELPER.remote()
@@ -73,37 +73,37 @@ class FanOut:
         return count
 
     @contextmanager
-    def panel(self, judge: Judge) -> Iterator[Evaluate]:
-        crew = _Crew(self, judge)
-        yield crew.shared if self.forced else crew.shared_if_faster
+    def distribute(self, evaluator: GenomeEvaluator) -> Iterator[Evaluate]:
+        search = _SharedSearch(self, evaluator)
+        yield search.shared if self.forced else search.shared_if_faster
 
 
-class _Crew:
+class _SharedSearch:
     """One search's use of the helpers."""
 
-    def __init__(self, fan: FanOut, judge: Judge) -> None:
-        self.fan, self.judge, self.size = fan, judge, fan.workers
-        self._briefed: list[Any] = []
+    def __init__(self, fan: FanOut, evaluator: GenomeEvaluator) -> None:
+        self.fan, self.evaluator, self.size = fan, evaluator, fan.workers
+        self._has_evaluator: list[Any] = []
         self._lead = 0
         self._alone: list[float] = []
         self._together: list[float] = []
 
     def shared(self, genomes: Floats) -> Floats:
-        helpers = self.fan.hire(self.size - 1)[: len(genomes) - 1]
+        helpers = self.fan.start_helpers(self.size - 1)[: len(genomes) - 1]
         if not helpers:
-            return self.judge(genomes)
+            return self.evaluator(genomes)
         even = -(-len(genomes) // (len(helpers) + 1))
         own = min(even + self._lead, len(genomes) - len(helpers))
         shares = list(zip(helpers, np.array_split(genomes[own:], len(helpers)), strict=True))
         calls = [self._send(helper, share) for helper, share in shares]
         started = time.perf_counter()
-        scores = [self.judge(genomes[:own])]
+        scores = [self.evaluator(genomes[:own])]
         finished = time.perf_counter()
         for call, (helper, share) in zip(calls, shares, strict=True):
             try:
                 scores.append(ray.get(call))
             except ray.exceptions.RayError:
-                scores.append(self.judge(share))
+                scores.append(self.evaluator(share))
                 self.fan.ready.remove(helper)
                 helpers.remove(helper)
                 ray.kill(helper)
@@ -119,15 +119,15 @@ class _Crew:
         alone, together = self._alone, self._together
         if len(together) >= _TIMED_GENERATIONS and median(together) > median(alone):
             self.size = 1
-        helped = bool(alone and self.fan.hire(self.size - 1))
+        helped = bool(alone and self.fan.start_helpers(self.size - 1))
         started = time.perf_counter()
-        scores = self.shared(genomes) if helped else self.judge(genomes)
+        scores = self.shared(genomes) if helped else self.evaluator(genomes)
         (together if helped else alone).append(time.perf_counter() - started)
         self.size = max(1, min(self.size, int(min(alone) / _LEAST_SHARE_SECONDS)))
         return scores
 
     def _send(self, helper: Any, genomes: Floats) -> Any:
-        if helper not in self._briefed:
-            self._briefed.append(helper)
-            helper.adopt.remote(self.judge)
+        if helper not in self._has_evaluator:
+            self._has_evaluator.append(helper)
+            helper.set_evaluator.remote(self.evaluator)
         return helper.score.remote(genomes)

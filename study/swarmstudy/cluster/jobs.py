@@ -1,15 +1,17 @@
-"""Detached studies, through Ray's Jobs API."""
+"""The driver's actions for detached studies, through Ray's Jobs API.
+
+What the head is to run comes as `job_entry.packed` functions.
+"""
 
 import json
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Generator
+from typing import Any
 
-from ray.job_submission import JobDetails, JobStatus, JobSubmissionClient
-
-from swarmstudy.cluster.connect import knock, refusal
-from swarmstudy.cluster.driver import Caller
-from swarmstudy.cluster.head import NAME_MARK
+from swarmstudy.cluster import job_entry
+from swarmstudy.cluster.driver import Reply, ReplyChannel
+from swarmstudy.cluster.refusal import check_reachable, refusal
 from swarmstudy.cluster.shipping import copy_code
 from swarmstudy.errors import RunStoppedError, UserError, listing
 
@@ -17,116 +19,105 @@ _UPLOAD_BYTES = 95 << 20
 _POLL_SECONDS = 0.5
 
 
-def submit(caller: Caller, name: str, plan: bytes, outline: bytes) -> Iterator[str]:
+def submit(channel: ReplyChannel, name: str, choose_name: bytes, run: bytes) -> Generator[str]:
     """Yields the study's name there, which is numbered if another study has `name`."""
-    if len(plan) > _UPLOAD_BYTES:
+    if len(run) > _UPLOAD_BYTES:
         raise UserError(
-            f"The study and its data pack to {len(plan) >> 20} MiB, and a job can take"
+            f"The study and its data pack to {len(run) >> 20} MiB, and a job can take"
             f" {_UPLOAD_BYTES >> 20}. Run it attached, with --cluster ray://HOST:10001."
         )
-    client = _client(caller)
-    _, said = _errand(client, caller, {"action": "check", "name": name}, outline)
-    name = said.rpartition(NAME_MARK)[2].split()[0]
-    if any(not job.status.is_terminal() for job in _jobs(client, name)):
+    head = _Head(channel)
+    _, log = head.run_to_end(choose_name, name)
+    name = log.rpartition(job_entry.ANSWER_MARK)[2].split()[0]
+    if any(not job.status.is_terminal() for job in head.studies().get(name, [])):
         raise UserError(f"'{name}' is still running there. Follow it, or stop it first.")
-    _start(client, caller, {"action": "run", "name": name}, plan)
+    head.start(run, name, metadata={"swarmstudy": name})
     yield name
 
 
-def follow(caller: Caller, name: str) -> Iterator[str]:
-    client = _client(caller)
-    job, shown = _latest(client, name), 0
+def follow(channel: ReplyChannel, name: str) -> Generator[str]:
+    head = _Head(channel)
+    job, shown = head.latest(name), 0
     while True:
-        status = client.get_job_status(job)
-        log = client.get_job_logs(job)
+        status = head.client.get_job_status(job)
+        log = head.client.get_job_logs(job)
         yield log[shown:]
         shown = len(log)
         if status.is_terminal():
             break
         time.sleep(2 * _POLL_SECONDS)
-    if status != JobStatus.SUCCEEDED:
+    if status != "SUCCEEDED":
         raise RunStoppedError(f"'{name}' has {status.value.lower()}. Submit it again to resume.")
 
 
-def stop(caller: Caller, name: str) -> Iterator[JobStatus]:
-    client = _client(caller)
-    job = _latest(client, name)
-    client.stop_job(job)
-    yield _wait(client, job)
+def stop(channel: ReplyChannel, name: str) -> Generator[str]:
+    head = _Head(channel)
+    head.client.stop_job(job := head.latest(name))
+    yield head.wait(job)
 
 
-def fetch(caller: Caller, name: str) -> Iterator[bytes]:
-    """A zip archive in pieces. Jobs cannot return files, but the head serves its log folder."""
-    client, archive = _client(caller), f"swarmstudy-{uuid.uuid4().hex}.zip"
-    node, _ = _errand(client, caller, {"action": "pack", "name": name, "archive": archive})
+def fetch(channel: ReplyChannel, name: str, pack: bytes) -> Generator[bytes]:
+    """In pieces, the archive that `pack(name, archive)` leaves as a served file."""
+    head, archive = _Head(channel), f"swarmstudy-{uuid.uuid4().hex}.zip"
+    node, _ = head.run_to_end(pack, name, archive)
     try:
         # The public `get_log` wants the head's port 6379, which a client need not reach.
         query = {"node_id": node, "filename": archive, "lines": -1}
-        with client._do_request("GET", "/api/v0/logs/file", params=query, stream=True) as reply:
-            reply.raise_for_status()
-            yield from reply.iter_content(1 << 20)
+        with head.client._do_request("GET", "/api/v0/logs/file", params=query, stream=True) as file:
+            file.raise_for_status()
+            yield from file.iter_content(1 << 20)
     finally:
-        _start(client, caller, {"action": "discard", "archive": archive})
+        head.start(job_entry.packed(job_entry.remove_served_file), archive)
 
 
-def _client(caller: Caller) -> JobSubmissionClient:
-    knock(caller.cluster)
-    try:
-        client = JobSubmissionClient(caller.cluster)
-        client.list_jobs()
-    except Exception as error:
-        raise refusal(caller.cluster, error) from None
-    caller.send("connected")
-    return client
+class _Head:
+    def __init__(self, channel: ReplyChannel) -> None:
+        from ray.job_submission import JobSubmissionClient  # only in the driver
 
+        check_reachable(channel.cluster)
+        try:
+            self.client, self.scratch = JobSubmissionClient(channel.cluster), channel.scratch
+            self.client.list_jobs()
+        except Exception as error:
+            raise refusal(channel.cluster, error) from None
+        channel.send(Reply.CONNECTED)
 
-def _jobs(client: JobSubmissionClient, name: str | None) -> list[JobDetails]:
-    ours = [job for job in client.list_jobs() if "swarmstudy" in (job.metadata or {})]
-    named = [job for job in ours if name in (None, (job.metadata or {})["swarmstudy"])]
-    return sorted(named, key=lambda job: job.start_time or 0)
+    def studies(self) -> dict[str, list[Any]]:
+        """Each study's jobs, oldest first."""
+        studies: dict[str, list[Any]] = {}
+        for job in sorted(self.client.list_jobs(), key=lambda job: job.start_time or 0):
+            if name := (job.metadata or {}).get("swarmstudy"):
+                studies.setdefault(name, []).append(job)
+        return studies
 
+    def latest(self, name: str) -> str:
+        if name not in (studies := self.studies()):
+            known = listing(studies) or "none"
+            raise UserError(f"No study '{name}' was submitted there. Submitted: {known}.")
+        return str(studies[name][-1].submission_id)
 
-def _latest(client: JobSubmissionClient, name: str) -> str:
-    if jobs := _jobs(client, name):
-        return str(jobs[-1].submission_id)
-    known = listing({(job.metadata or {})["swarmstudy"] for job in _jobs(client, None)})
-    raise UserError(f"No study '{name}' was submitted there. Submitted: {known or 'none'}.")
-
-
-def _start(
-    client: JobSubmissionClient, caller: Caller, order: dict[str, str], load: bytes = b""
-) -> str:
-    """The order travels as a file, so that no name ever meets a shell."""
-    folder = caller.scratch / uuid.uuid4().hex
-    copy_code(folder)
-    (folder / "order.json").write_text(json.dumps(order))
-    (folder / "load").write_bytes(load)
-    return str(
-        client.submit_job(
-            entrypoint="python -m swarmstudy.cluster.head",
-            runtime_env={
-                "working_dir": str(folder),
-                "env_vars": {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"},
-            },
-            metadata={"swarmstudy": order["name"]} if order["action"] == "run" else None,
+    def start(self, function: bytes, *arguments: str, metadata: Any = None) -> str:
+        copy_code(folder := self.scratch / uuid.uuid4().hex)
+        (folder / job_entry.FUNCTION_FILE).write_bytes(function)
+        (folder / job_entry.ARGUMENTS_FILE).write_text(json.dumps(arguments))
+        variables = {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}
+        runtime = {"working_dir": str(folder), "env_vars": variables}
+        command = f"python -m {job_entry.__name__}"
+        return str(
+            self.client.submit_job(entrypoint=command, runtime_env=runtime, metadata=metadata)
         )
-    )
 
+    def run_to_end(self, function: bytes, *arguments: str) -> tuple[str, str]:
+        """Returns the id of the node that ran the job, and its log."""
+        job = self.start(function, *arguments)
+        status, details = self.wait(job), self.client.get_job_info(job)
+        log = self.client.get_job_logs(job).strip() or str(details.message)
+        self.client.delete_job(job)
+        if status != "SUCCEEDED":
+            raise UserError(f"On the cluster's head: {log.splitlines()[-1]}")
+        return str(details.driver_node_id), log
 
-def _errand(
-    client: JobSubmissionClient, caller: Caller, order: dict[str, str], load: bytes = b""
-) -> tuple[str, str]:
-    """Run a short job on the head, and return that node's id and what the job said."""
-    job = _start(client, caller, order, load)
-    status, details = _wait(client, job), client.get_job_info(job)
-    said = client.get_job_logs(job).strip() or str(details.message)
-    client.delete_job(job)
-    if status != JobStatus.SUCCEEDED:
-        raise UserError(f"On the cluster's head: {said.splitlines()[-1]}")
-    return str(details.driver_node_id), said
-
-
-def _wait(client: JobSubmissionClient, job: str) -> JobStatus:
-    while not (status := client.get_job_status(job)).is_terminal():
-        time.sleep(_POLL_SECONDS / 5)
-    return status
+    def wait(self, job: str) -> str:
+        while not (status := self.client.get_job_status(job)).is_terminal():
+            time.sleep(_POLL_SECONDS / 5)
+        return str(status.value)

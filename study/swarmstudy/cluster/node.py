@@ -5,9 +5,15 @@ import signal
 import sys
 from pathlib import Path
 
-from swarmstudy.cluster import guard
 from swarmstudy.cluster.cpus import usable_cpus
-from swarmstudy.cluster.warden import supervised
+from swarmstudy.cluster.environment import (
+    RESULTS_VARIABLE,
+    node_environment,
+    ray_folder,
+    results_root,
+    scratch_folder,
+)
+from swarmstudy.cluster.supervisor import supervised
 from swarmstudy.errors import UserError
 
 
@@ -16,20 +22,17 @@ def run_node(ray_options: list[str]) -> int:
     token_file = Path(os.environ.get("RAY_AUTH_TOKEN_PATH") or Path.home() / ".ray" / "auth_token")
     if not os.environ.get("RAY_AUTH_TOKEN") and not token_file.is_file():
         raise UserError("Set RAY_AUTH_TOKEN to one long random secret, on every node and client.")
-    scratch = guard.scratch_folder(os.environ.get("RAY_TMPDIR"))
-    environment = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"} | guard.node_environment(scratch)
+    scratch = scratch_folder(os.environ.get("RAY_TMPDIR"))
+    environment = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"} | node_environment(scratch)
     environment["RAY_AUTH_MODE"] = "token"
-    results = os.environ.get(guard.RESULTS_VARIABLE) or Path.home() / "swarmstudy-results"
-    environment[guard.RESULTS_VARIABLE] = str(Path(results).absolute())
+    environment[RESULTS_VARIABLE] = str(results_root())
     if not os.environ.get("RAY_AUTH_TOKEN"):
         environment["RAY_AUTH_TOKEN_PATH"] = str(token_file.resolve())
     # Jobs call `python`, which must be this one.
-    environment["PATH"] = os.pathsep.join(
-        [str(Path(sys.executable).parent), os.environ.get("PATH", "")]
-    )
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     # Workers import jobs' code from Ray's temp folder, which by default any user can write to.
     # Of an option that is given twice, Ray takes the later: the user's.
-    defaults = [f"--temp-dir={guard.ray_folder(scratch)}", f"--num-cpus={usable_cpus()}"]
+    defaults = [f"--temp-dir={ray_folder(scratch)}", f"--num-cpus={usable_cpus()}"]
     start = ["start", "--block", "--disable-usage-stats", *defaults, *ray_options]
     command = [sys.executable, "-m", "ray.scripts.scripts", *start]
     with supervised(command, scratch, environment, grace=0) as ray:

@@ -2,20 +2,20 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import replace
 from typing import Any
 
 import ray
 from ray import exceptions
 
-from swarmstudy.batch import Backlog, Batch, Work
 from swarmstudy.cluster.connect import connected
-from swarmstudy.cluster.driver import Caller, last_line
+from swarmstudy.cluster.driver import Reply, ReplyChannel
 from swarmstudy.cluster.shipping import code_digest
 from swarmstudy.cluster.worker import run_batch
-from swarmstudy.errors import RunStoppedError
-from swarmstudy.trial import Record
+from swarmstudy.errors import RunStoppedError, last_line
+from swarmstudy.execution.batch import Backlog, Batch, Work
+from swarmstudy.execution.result import TrialResult
 
 _LOSSES = (
     exceptions.WorkerCrashedError,
@@ -25,35 +25,37 @@ _LOSSES = (
     exceptions.LocalRayletDiedError,
     exceptions.TaskCancelledError,
 )
+_NO_CPUS = "The cluster has no CPUs; waiting for a worker node to join."
 _MOST_CRASHES = 3
 _POLL_SECONDS = 0.25
-_CENSUS_SECONDS = 1.0
+_RECOUNT_SECONDS = 1.0
 
 
-def run(caller: Caller, work: Work, cpus: int | None) -> Iterator[list[Record]]:
+def run(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[list[TrialResult]]:
     """Yields finished trials, and an empty list now and then as a sign of life."""
-    rivals = any(batch.cell.frame.learner != "network" for batch in work.batches)
-    with connected(caller, cpus, rivals):
-        scheduler = _Scheduler(caller, work, cpus)
+    sklearn = any(batch.configuration.method.learner != "network" for batch in work.batches)
+    with connected(channel, cpus, sklearn):
+        scheduler = _Scheduler(channel, work, cpus)
         try:
             while scheduler.backlog.trials or scheduler.running:
                 scheduler.fill()
                 yield scheduler.collect()
         finally:
-            with contextlib.suppress(Exception):  # the connection may be what failed
-                for task in scheduler.running if caller.cluster != "local" else []:
-                    ray.cancel(task, force=True)
+            if channel.cluster != "local":
+                with contextlib.suppress(Exception):  # the connection may be what failed
+                    for task in scheduler.running:
+                        ray.cancel(task, force=True)
 
 
 class _Scheduler:
-    def __init__(self, caller: Caller, work: Work, most_cpus: int | None) -> None:
-        self.caller, self.fanout, self.most_cpus = caller, work.fanout, most_cpus
+    def __init__(self, channel: ReplyChannel, work: Work, most_cpus: int | None) -> None:
+        self.channel, self.fanout, self.most_cpus = channel, work.fanout, most_cpus
         self.backlog = Backlog(work.batches)
         self.stored = {digest: ray.put(data) for digest, data in work.datasets.items()}
         # Ray's own retries would repeat a whole batch, and could not tell which trial kills.
         self.task = ray.remote(num_cpus=1, max_retries=0)(run_batch)
         self.running: dict[Any, tuple[Batch, int]] = {}
-        self.cpus, self._census_at = -1, 0.0
+        self.cpus, self._recount_at = -1, 0.0
 
     def fill(self) -> None:
         cpus = max(1, self._count_cpus())
@@ -62,50 +64,51 @@ class _Scheduler:
             held = [count for _, count in self.running.values()]
             # A few batches more than CPUs hide the round trip and show an autoscaler the demand.
             # But a queued batch would take the CPU that a helper needs, or exceed --cpus.
-            exact = max([workers, *held]) > 1 or (self.most_cpus and self.caller.cluster != "local")
+            exact = max([workers, *held]) > 1 or (
+                self.most_cpus and self.channel.cluster != "local"
+            )
             if held and sum(held) + workers > (cpus if exact else 2 * cpus):
                 return
             batch = self.backlog.take(2 * cpus)
-            data = self.stored[batch.cell.data_digest]
+            data = self.stored[batch.configuration.data_digest]
             task = self.task.remote(batch, data, workers, self.fanout is not None, code_digest())
             self.running[task] = batch, workers
 
-    def collect(self) -> list[Record]:
-        records: list[Record] = []
+    def collect(self) -> list[TrialResult]:
+        results: list[TrialResult] = []
         for task in ray.wait(list(self.running), timeout=_POLL_SECONDS)[0]:
             batch, _ = self.running.pop(task)
             try:
-                records = ray.get(task)
-                self.backlog.give_back(batch, len(records))
+                results = ray.get(task)
+                self.backlog.give_back(batch, len(results))
             except _LOSSES as error:
-                records = self._recover(batch, error)
+                results = self._recover(batch, error)
             except exceptions.RayError as error:
                 raise RunStoppedError(
                     f"A worker could not run its trials: {last_line(error)}\n"
                     "Finished trials are stored; the same command resumes."
                 ) from None
-        return records
+        return results
 
     def _count_cpus(self) -> int:
-        if time.monotonic() >= self._census_at:
-            self._census_at = time.monotonic() + _CENSUS_SECONDS
+        if time.monotonic() >= self._recount_at:
+            self._recount_at = time.monotonic() + _RECOUNT_SECONDS
             cpus = int(ray.cluster_resources().get("CPU", 0))
             if not cpus and self.cpus:
-                self.caller.send(
-                    "say", "The cluster has no CPUs; waiting for a worker node to join."
-                )
+                self.channel.send(Reply.SAY, _NO_CPUS)
             self.cpus = min(cpus, self.most_cpus or cpus)
         return self.cpus
 
     def _workers(self, batch: Batch, cpus: int) -> int:
-        if not batch.cell.method.searches:
+        search = batch.configuration.method.recipe.search
+        if not search.algorithm:
             return 1
         unfinished = self.backlog.trials + sum(len(b.trials) for b, _ in self.running.values())
         wanted = self.fanout or max(1, cpus // unfinished)
         # More processes than CPUs only take turns; two still let one CPU exercise the fan-out.
-        return int(min(wanted, max(2, cpus), batch.cell.method.settings["search.population"]))
+        return int(min(wanted, max(2, cpus), search.population))
 
-    def _recover(self, batch: Batch, error: Exception) -> list[Record]:
+    def _recover(self, batch: Batch, error: Exception) -> list[TrialResult]:
         """Try a lost batch's trials in halves, until the one that kills its worker is alone."""
         if len(batch.trials) > 1:
             middle = len(batch.trials) // 2

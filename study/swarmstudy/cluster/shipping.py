@@ -7,9 +7,8 @@ from functools import cache
 from pathlib import Path
 
 import swarmbp
-import swarmstudy
 
-PACKAGES = [Path(package.__path__[0]) for package in (swarmbp, swarmstudy)]
+PACKAGES = [Path(swarmbp.__file__).parent, Path(__file__).parent.parent]
 
 
 @cache
@@ -30,8 +29,7 @@ def copy_code(folder: Path) -> None:
 
 def python_path(inherited: str) -> str:
     """A process of ours must import this very code, also where it was reached through sys.path."""
-    ours = [
-        str(p.parent) for p in PACKAGES if p.parent.name not in ("site-packages", "dist-packages")
-    ]
+    installed = ("site-packages", "dist-packages")
+    ours = [str(package.parent) for package in PACKAGES if package.parent.name not in installed]
     theirs = [str(Path(entry).resolve()) for entry in inherited.split(os.pathsep) if entry]
     return os.pathsep.join(dict.fromkeys(ours + theirs))

@@ -8,31 +8,34 @@ from functools import cache
 import ray
 from threadpoolctl import threadpool_limits
 
-from swarmstudy.batch import Batch, Bench
 from swarmstudy.cluster.fanout import FanOut
 from swarmstudy.cluster.shipping import code_digest
 from swarmstudy.data.dataset import Dataset
-from swarmstudy.trial import Record
+from swarmstudy.execution.batch import Batch
+from swarmstudy.execution.result import TrialResult
+from swarmstudy.execution.runner import BatchRunner
 
 # Long enough to repay the start of the batch's helpers.
 _FANNED_BATCH_SECONDS = 3.0
 
 
-def run_batch(batch: Batch, data: Dataset, workers: int, forced: bool, code: str) -> list[Record]:
+def run_batch(
+    batch: Batch, data: Dataset, workers: int, forced: bool, code: str
+) -> list[TrialResult]:
     """`workers` may share each population; unless `forced`, only where that pays."""
     if code != code_digest():
         raise RuntimeError("the worker imported another copy of swarmstudy than the one sent")
     if workers == 1:
-        return _bench().run(batch, data)
+        return _runner().run(batch, data)
     with FanOut(workers, forced) as fan:
-        return _bench().run(batch, data, fan.panel, fan.take_count, _FANNED_BATCH_SECONDS)
+        return _runner().run(batch, data, fan.distribute, fan.take_count, _FANNED_BATCH_SECONDS)
 
 
 @cache
-def _bench() -> Bench:
+def _runner() -> BatchRunner:
     threadpool_limits(1)  # threads would change the order of sums, and so the scores
     threading.Thread(target=_end_with_raylet, args=(os.getppid(),), daemon=True).start()
-    return Bench(ray.get_runtime_context().get_node_id())
+    return BatchRunner(ray.get_runtime_context().get_node_id())
 
 
 def _end_with_raylet(raylet: int) -> None:

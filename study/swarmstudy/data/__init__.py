@@ -1,4 +1,1 @@
-"""From a user's file to the rows that the engine learns from.
-
-file -> `formats` -> `layout` -> `table` -> `assemble` -> `dataset` -> `splits` and `encoder`
-"""
+"""Datasets, their splits, and their encoding into the rows that the engine learns from."""

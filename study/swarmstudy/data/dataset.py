@@ -12,6 +12,8 @@ from swarmbp.base import Floats, Integers
 
 Task = Literal["classification", "regression"]
 
+_MOST_POINTS = 1500
+
 
 @dataclass(frozen=True)
 class Column:
@@ -39,6 +41,15 @@ class Schema:
     def task(self) -> Task:
         return "regression" if self.labels is None else "classification"
 
+    @property
+    def measured(self) -> int:
+        """How many features are not categorical."""
+        return sum(column.categories is None for column in self.features)
+
+    @property
+    def outputs(self) -> int:
+        return len(self.labels or self.targets)
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -54,6 +65,19 @@ class Dataset:
     row_numbers: Integers
     groups: Integers | None = None
     fixed_test: int = 0
+
+    @property
+    def pool(self) -> int:
+        """How many rows a split may deal out."""
+        return len(self.truth) - self.fixed_test
+
+    def sample_points(self) -> list[tuple[float, float, int]]:
+        """Some rows (x1, x2, class) if there are classes and just two measured features."""
+        if not self.schema.labels or not self.schema.measured == len(self.schema.features) == 2:
+            return []
+        rows = np.random.default_rng(0).permutation(len(self.truth))[:_MOST_POINTS]
+        sample = zip(self.features[rows].tolist(), self.truth[rows].tolist(), strict=True)
+        return [(x, y, label) for (x, y), label in sample if not np.isnan(x + y)]
 
     @cached_property
     def digest(self) -> str:

@@ -4,19 +4,26 @@ import json
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from swarmbp.base import Floats, Integers, even_slices
+from swarmbp.base import Floats, Integers, Limits, even_slices
 from swarmstudy.data.dataset import Dataset
-from swarmstudy.method import Scaling
+
+Scaling = Literal["minmax", "zscore", "none"]
 
 INDEX_FIELDS = ("source", "category", "ramp_source", "classes")
 MOST_RAMPS = 192
 _CHUNK_CELLS = 1_000_000
 # Keeps a wild test value finite in float32; no sane value comes near it.
 _FURTHEST = 1e15
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    scaling: Scaling = "minmax"
+    ramps: Annotated[int, Limits(ge=0, le=64)] = 0
 
 
 @dataclass(frozen=True)
@@ -83,12 +90,11 @@ class Encoder:
 
 
 def fit_encoder(
-    data: Dataset, training: Integers, known: Integers, scaling: Scaling, ramps: int
+    data: Dataset, training: Integers, known: Integers, preprocessing: Preprocessing
 ) -> Encoder:
     """`known` rows, training and validation together, decide only which classes get an output."""
-    ramps = min(
-        ramps, MOST_RAMPS // max(1, sum(c.categories is None for c in data.schema.features))
-    )
+    scaling = preprocessing.scaling
+    ramps = min(preprocessing.ramps, MOST_RAMPS // max(1, data.schema.measured))
     fills: list[float] = []
     plain: list[tuple[float, ...]] = []
     slopes: list[tuple[float, ...]] = []

@@ -13,7 +13,7 @@ _SPLIT_STREAM = 0
 
 
 @dataclass(frozen=True)
-class Design:
+class SplitSpec:
     """`test` and `validation` are shares of all rows. With k folds, one fold is the test."""
 
     kind: Literal["random", "kfold", "ordered"] = "random"
@@ -31,55 +31,59 @@ class Split:
     test: Integers
 
 
-def make_split(data: Dataset, design: Design, root_seed: int, number: int) -> Split:
-    """A `design.test` of 0 leaves no test rows, for fitting a final model."""
-    pool = len(data.truth) - data.fixed_test
-    repeat, fold = divmod(number, design.folds) if design.kind == "kfold" else (number, 0)
-    order: Integers = np.arange(pool)
-    ends = order + 1
-    if design.kind != "ordered":
-        order, ends = _shuffle(
-            data, pool, np.random.default_rng([root_seed, _SPLIT_STREAM, repeat])
-        )
-    elif design.test:  # a rolling origin: each split ends one test block earlier
-        size = max(1, round(pool * design.test))
-        ends = ends[: max(0, pool - number * size)]
+def make_split(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
+    """A `spec.test` of 0 leaves no test rows, for fitting a final model."""
+    splitter = {"random": _random, "kfold": _kfold, "ordered": _ordered}[spec.kind]
+    split = splitter(data, spec, root_seed, number)
+    lacks_test = spec.test and not len(split.test)
+    if len(split.training) < 2 or lacks_test or (spec.validation and not len(split.validation)):
+        raise UserError(_too_small(data, spec, number))
+    return split
 
-    def cut(rows: float, after: int = 0) -> int:
-        """The end of a row or group that lies nearest to `rows` past `after`."""
-        later = ends[np.searchsorted(ends, after, side="right") :]
-        if not rows or not len(later):
-            return after
-        return int(later[np.abs(later - after - rows).argmin()])
 
-    start = stop = 0
-    validation_rows = pool * design.validation
-    if data.fixed_test or not design.test:
-        validation_rows /= 1 - design.test
-    elif design.kind == "kfold":
-        # Folds hold equal numbers of rows, or of groups.
-        start, stop = np.r_[0, ends][len(ends) * np.array([fold, fold + 1]) // design.folds]
-    else:
-        stop = cut(pool * design.test)
-    if design.kind == "ordered":
-        order = order[: len(ends)][::-1]
-    test = np.arange(pool, len(data.truth)) if data.fixed_test else order[start:stop]
+def _random(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
+    return _deal(data, spec, *_shuffle(data, root_seed, number))
+
+
+def _kfold(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
+    """Folds hold equal numbers of rows, or of groups. Validation rows follow the test fold."""
+    repeat, fold = divmod(number, spec.folds)
+    order, ends = _shuffle(data, root_seed, repeat)
+    first, last = len(ends) * np.array([fold, fold + 1]) // spec.folds
+    start, stop = np.r_[0, ends][[first, last]]
     rest = np.r_[order[stop:], order[:start]]
-    ends = np.r_[ends[ends > stop] - stop, ends[ends <= start] + len(order) - stop][:-1]
-    middle = cut(validation_rows)
-    validation, training = rest[:middle], rest[middle:]
-    if len(training) < 2 or (design.test and not len(test)) or (design.validation and not middle):
-        raise UserError(_too_small(data, design, number))
-    if design.kind == "ordered":
-        training, validation = training[::-1], validation[::-1]
-    return Split(training, validation, np.sort(test))
+    rest_ends = np.r_[ends[last:], ends[:first] + len(order)] - stop
+    middle = _nearest_end(rest_ends[:-1], data.pool * spec.validation)
+    return Split(rest[middle:], rest[:middle], np.sort(order[start:stop]))
 
 
-def _shuffle(data: Dataset, pool: int, rng: np.random.Generator) -> tuple[Integers, Integers]:
+def _ordered(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
+    """A rolling origin: the latest rows are the test, and each split ends one test earlier."""
+    rows = np.arange(data.pool - number * max(1, round(data.pool * spec.test)))
+    backwards = _deal(data, spec, rows[::-1], rows + 1)
+    return Split(backwards.training[::-1], backwards.validation[::-1], backwards.test)
+
+
+def _deal(data: Dataset, spec: SplitSpec, order: Integers, ends: Integers) -> Split:
+    """Test rows come first in `order`, unless a file fixes them; then validation rows."""
+    validation_rows, stop = data.pool * spec.validation, 0
+    if data.fixed_test:
+        validation_rows /= 1 - spec.test
+    else:
+        stop = _nearest_end(ends, data.pool * spec.test)
+    middle = stop + _nearest_end(ends[ends > stop][:-1] - stop, validation_rows)
+    test = np.arange(data.pool, len(data.truth)) if data.fixed_test else np.sort(order[:stop])
+    return Split(order[middle:], order[stop:middle], test)
+
+
+def _nearest_end(ends: Integers, rows: float) -> int:
+    return int(ends[np.abs(ends - rows).argmin()]) if rows and len(ends) else 0
+
+
+def _shuffle(data: Dataset, root_seed: int, repeat: int) -> tuple[Integers, Integers]:
     """Rows in random order with every class spread evenly, and where each row or group ends."""
-    strata = (
-        np.zeros(pool, np.intp) if data.schema.labels is None else data.truth[:pool].astype(np.intp)
-    )
+    pool, rng = data.pool, np.random.default_rng([root_seed, _SPLIT_STREAM, repeat])
+    strata = data.truth[:pool].astype(np.intp) if data.schema.labels else np.zeros(pool, np.intp)
     if data.groups is not None:
         _, first_rows, groups = np.unique(
             data.groups[:pool], return_index=True, return_inverse=True
@@ -97,8 +101,8 @@ def _shuffle(data: Dataset, pool: int, rng: np.random.Generator) -> tuple[Intege
     return order.argsort()[groups].argsort(kind="stable"), np.bincount(groups)[order].cumsum()
 
 
-def _too_small(data: Dataset, design: Design, number: int) -> str:
-    if design.kind == "ordered" and number:
+def _too_small(data: Dataset, spec: SplitSpec, number: int) -> str:
+    if spec.kind == "ordered" and number:
         return f"The rows allow only {number} ordered splits; lower 'splits' or 'split.test'."
     units = "rows" if data.groups is None else "groups"
     count = len(data.truth) if data.groups is None else len(np.unique(data.groups))

@@ -2,34 +2,35 @@
 
 import math
 
-from swarmstudy.report.words import Words
+from swarmstudy.execution.metrics import METRICS
+from swarmstudy.report.messages import Messages
 
-_PERCENT = ("accuracy", "f1", "precision", "recall", "mape")
 ABSENT = "–"
 
 
 def factor(metric: str) -> int:
-    return 100 if metric in _PERCENT else 1
+    return 100 if METRICS[metric].unit == "%" else 1
 
 
-def metric_title(metric: str, words: Words) -> str:
-    return words("test_metric", metric=words(metric)) + " (%)" * (metric in _PERCENT)
+def metric_title(metric: str, messages: Messages) -> str:
+    title, unit = messages("test_metric", metric=messages(metric)), METRICS[metric].unit
+    return f"{title} ({unit})" if unit else title
 
 
 def score(value: float, metric: str, signed: bool = False) -> str:
     if math.isnan(value):
         return ABSENT
-    style = "+z" * signed + (".2f" if metric in _PERCENT else ".4g")
-    return format(value * factor(metric), style)
+    digits = ".2f" if METRICS[metric].unit == "%" else ".4g"
+    return format(value * factor(metric), f"+z{digits}" if signed else digits)
 
 
 def with_unit(value: float, metric: str) -> str:
-    return score(value, metric) + "%" * (metric in _PERCENT)
+    return score(value, metric) + METRICS[metric].unit
 
 
-def difference(value: float, metric: str, words: Words) -> str:
+def difference(value: float, metric: str, messages: Messages) -> str:
     text = score(value, metric, signed=True)
-    return words("points", value=text) if metric in _PERCENT else text
+    return messages("points", value=text) if METRICS[metric].unit == "%" else text
 
 
 def interval(low: float, high: float, metric: str) -> str:

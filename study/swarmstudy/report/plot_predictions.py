@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from swarmbp.base import Floats, Integers
 from swarmstudy.report import style
-from swarmstudy.report.words import Words
+from swarmstudy.report.messages import Messages
 
 _MOST_WRITTEN_CLASSES = 30
 _MOST_SAMPLES = 200
@@ -15,7 +15,7 @@ _MOST_POINTS = 2000
 
 
 def confusion(
-    matrices: dict[str, tuple[Integers, Floats]], labels: list[str], words: Words
+    matrices: dict[str, tuple[Integers, Floats]], labels: list[str], messages: Messages
 ) -> Figure:
     """For each method, counts and shares (true, predicted)."""
     classes = len(labels)
@@ -44,12 +44,12 @@ def confusion(
                 color="white" if share > 0.55 else "black",
                 in_layout=False,
             )
-    style.label_panels(figure, words("predicted_class"), words("true_class"))
+    style.label_panels(figure, messages("predicted_class"), messages("true_class"))
     return figure
 
 
 def class_accuracy(
-    shares: dict[str, Floats], hues: dict[str, int], labels: list[str], words: Words
+    shares: dict[str, Floats], hues: dict[str, int], labels: list[str], messages: Messages
 ) -> Figure:
     """For each method, the share (classes,) of each class that it got right."""
     figure, axes = style.single(min(11, max(style.WIDTH, 2 + 0.3 * len(labels))))
@@ -68,7 +68,9 @@ def class_accuracy(
         axes.axvspan(stripe - 0.5, stripe + 0.5, color="0.95", lw=0, zorder=0)
     style.name_ticks(axes.xaxis, labels)
     axes.set(
-        xlabel=words("true_class"), ylabel=words("class_accuracy"), xlim=(-0.5, len(labels) - 0.5)
+        xlabel=messages("true_class"),
+        ylabel=messages("class_accuracy"),
+        xlim=(-0.5, len(labels) - 0.5),
     )
     axes.grid(axis="y", alpha=0.3)
     figure.legend(dots, map(style.short, shares), loc="outside right upper")
@@ -76,10 +78,10 @@ def class_accuracy(
 
 
 def by_sample(
-    trials: dict[str, pd.DataFrame], labels: list[str] | None, target: str, words: Words
+    trials: dict[str, pd.DataFrame], labels: list[str], target: str, messages: Messages
 ) -> Figure:
     """For each method, one trial's `truth` and `prediction`."""
-    height = min(4.2, max(2.0, 0.6 + 0.14 * len(labels or [])))
+    height = min(4.2, max(2.0, 0.6 + 0.14 * len(labels)))
     figure, panels = style.panels(list(trials), 6 if len(trials) == 1 else 4, height, 2)
     for axes, trial in zip(panels, trials.values(), strict=True):
         shown = trial.sort_values("truth", kind="stable").reset_index(drop=True)
@@ -92,12 +94,14 @@ def by_sample(
         )
         if labels:
             style.name_ticks(axes.yaxis, labels, most=26)
-    figure.legend(marks, [words("true"), words("predicted")], loc="outside upper right", ncols=2)
-    style.label_panels(figure, words("sample"), style.short(target, 40))
+    figure.legend(
+        marks, [messages("true"), messages("predicted")], loc="outside upper right", ncols=2
+    )
+    style.label_panels(figure, messages("sample"), style.short(target, 40))
     return figure
 
 
-def predicted_against_true(trials: dict[str, pd.DataFrame], target: str, words: Words) -> Figure:
+def against_true(trials: dict[str, pd.DataFrame], target: str, messages: Messages) -> Figure:
     figure, panels = style.panels(list(trials), 2.9, 2.8)
     for axes, trial in zip(panels, trials.values(), strict=True):
         shown = trial.iloc[:: -(-len(trial) // _MOST_POINTS)]
@@ -106,7 +110,9 @@ def predicted_against_true(trials: dict[str, pd.DataFrame], target: str, words: 
         )
         span = trial["truth"].min(), trial["truth"].max()
         axes.plot(span, span, color="black", lw=0.8)
-    style.label_panels(figure, f"{words('true')}: {style.short(target, 36)}", words("predicted"))
+    style.label_panels(
+        figure, f"{messages('true')}: {style.short(target, 36)}", messages("predicted")
+    )
     return figure
 
 

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from swarmbp.base import Floats
 from swarmstudy.report import style
-from swarmstudy.report.words import Words
+from swarmstudy.report.messages import Messages
 
 _MOST_DOTS = 500
 
@@ -37,14 +37,14 @@ def scores(summary: pd.DataFrame, trials: list[Floats], title: str) -> Figure:
     return figure
 
 
-def score_against_time(summary: pd.DataFrame, title: str, words: Words) -> Figure:
+def against_time(summary: pd.DataFrame, title: str, messages: Messages) -> Figure:
     figure, axes = style.single()
     points = []
     for row in summary.itertuples():
         colour = style.colour(row.hue)
         axes.plot([row.seconds] * 2, [row.ci_low, row.ci_high], color=colour, lw=1)
         points += axes.plot(row.seconds, row.mean, style.marker(row.hue), color=colour, ms=7)
-    axes.set(xscale="log", xlabel=words("seconds_a_trial"), ylabel=title)
+    axes.set(xscale="log", xlabel=messages("seconds_a_trial"), ylabel=title)
     axes.set_xlim(summary["seconds"].min() / 2, summary["seconds"].max() * 2)
     style.plain_log(axes.xaxis)
     axes.grid(alpha=0.3)
@@ -52,17 +52,17 @@ def score_against_time(summary: pd.DataFrame, title: str, words: Words) -> Figur
     return figure
 
 
-def fitness(bands: dict[str, tuple[pd.DataFrame, pd.DataFrame]], words: Words) -> Figure:
+def fitness(bands: dict[str, tuple[pd.DataFrame, pd.DataFrame]], messages: Messages) -> Figure:
     """For each method, the bands of the best and of the mean fitness."""
     figure, panels = style.panels(list(bands), *((6, 3) if len(bands) == 1 else (3, 2.3)))
     for axes, (best, mean) in zip(panels, bands.values(), strict=True):
         lines = [_band(axes, best, style.colour(0), "-"), _band(axes, mean, style.colour(1), "--")]
-    figure.legend(lines, [words("best"), words("mean")], loc="outside upper right", ncols=2)
-    style.label_panels(figure, words("generation"), words("fitness"))
+    figure.legend(lines, [messages("best"), messages("mean")], loc="outside upper right", ncols=2)
+    style.label_panels(figure, messages("generation"), messages("fitness"))
     return figure
 
 
-def loss(bands: dict[str, pd.DataFrame], hues: dict[str, int], words: Words) -> Figure:
+def loss(bands: dict[str, pd.DataFrame], hues: dict[str, int], messages: Messages) -> Figure:
     figure, axes = style.single()
     dashes = ("-", "--", "-.")
     lines = [
@@ -72,7 +72,7 @@ def loss(bands: dict[str, pd.DataFrame], hues: dict[str, int], words: Words) -> 
     if all((band["low"] > 0).all() for band in bands.values()):
         axes.set_yscale("log")
         style.plain_log(axes.yaxis)
-    axes.set(xlabel=words("epoch"), ylabel=words("loss"))
+    axes.set(xlabel=messages("epoch"), ylabel=messages("loss"))
     figure.legend(lines, map(style.short, bands), loc="outside right upper")
     return figure
 
@@ -123,7 +123,7 @@ def heat_map(table: pd.DataFrame, title: str, higher_is_better: bool) -> Figure:
     return figure
 
 
-def rank_diagram(ranks: pd.DataFrame, significant: bool, words: Words) -> Figure:
+def rank_diagram(ranks: pd.DataFrame, significant: bool, messages: Messages) -> Figure:
     """Demšar's diagram, from ranks in rising order."""
     values, count = ranks["rank"].to_numpy(), len(ranks)
     critical = ranks["critical_difference"].iloc[0]
@@ -156,7 +156,7 @@ def rank_diagram(ranks: pd.DataFrame, significant: bool, words: Words) -> Figure
         yticks=[],
         xticks=range(1, count + 1, 1 + count // 25),
     )
-    axes.set_title(f"{words('rank')} ({words('critical', value=f'{critical:.2f}')})")
+    axes.set_title(f"{messages('rank')} ({messages('critical', value=f'{critical:.2f}')})")
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
@@ -167,6 +167,5 @@ def _band(axes: Axes, band: pd.DataFrame, colour: str, dashes: str) -> Line2D:
     band = band.iloc[:: 1 + len(band) // 1000]
     axes.fill_between(band.index, band["low"], band["high"], color=colour, alpha=0.18, lw=0)
     axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    return axes.plot(
-        band.index, band["median"], dashes, color=colour, lw=1.4, marker="o" * (len(band) < 8), ms=3
-    )[0]
+    marker = "o" if len(band) < 8 else ""
+    return axes.plot(band["median"], dashes, color=colour, lw=1.4, marker=marker, ms=3)[0]

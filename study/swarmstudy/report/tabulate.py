@@ -1,61 +1,48 @@
-"""The summary and the comparisons as tables of text, and those as Markdown and LaTeX."""
+"""The summary and the comparisons as tables of text."""
 
-import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from swarmstudy.analysis.summary import sign
+from swarmstudy.analysis.results import Results
+from swarmstudy.execution.metrics import METRICS
 from swarmstudy.report import numbers
-from swarmstudy.report.words import Words
-from swarmstudy.results import Results
-
-# A table of text, and how many of its first columns hold names rather than numbers.
-Sheet = tuple[pd.DataFrame, int]
+from swarmstudy.report.messages import Messages
+from swarmstudy.store.manifest import NAMES
 
 # On the page and in the terminal; the table files have every row.
 MOST_ROWS = 40
 
-_LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # At the start of a row these would be taken as arguments of the line break before.
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "–": "--",
-    "²": r"\textsuperscript{2}",
-    "∞": r"$\infty$",
-}
+
+class TextTable(NamedTuple):
+    """The first `name_columns` hold names, and the rest numbers."""
+
+    rows: pd.DataFrame
+    name_columns: int
 
 
 def summary_table(
-    results: Results, dataset: str, words: Words, most: int | None = None, brief: bool = False
-) -> Sheet:
+    results: Results, dataset: str, messages: Messages, most: int | None = None, brief: bool = False
+) -> TextTable:
     def cells(row: dict[str, Any]) -> dict[str, str]:
         metric = row["metric"]
-        text = {numbers.metric_title(metric, words): numbers.score(row["mean"], metric)}
-        text |= {words(name): numbers.score(row[name], metric) for name in ("std", "seed_std")}
+        text = {numbers.metric_title(metric, messages): numbers.score(row["mean"], metric)}
+        text |= {messages(name): numbers.score(row[name], metric) for name in ("std", "seed_std")}
         if not brief:
-            text[words("split_std")] = numbers.score(row["split_std"], metric)
-            text[words("interval")] = numbers.interval(row["ci_low"], row["ci_high"], metric)
-        text[words("seconds")] = numbers.amount(row["seconds"])
-        return text | {words(name): str(row[name]) for name in counted}
+            text[messages("split_std")] = numbers.score(row["split_std"], metric)
+            text[messages("interval")] = numbers.interval(row["ci_low"], row["ci_high"], metric)
+        text[messages("seconds")] = numbers.amount(row["seconds"])
+        return text | {messages(name): str(row[name]) for name in counted}
 
     rows = _shown(results, dataset, most)
-    counted = ["trials"] * (not brief) + [
-        name for name in ("failed", "missing") if rows[name].any()
-    ]
-    return _sheet(rows, [cells(row) for row in rows.to_dict("records")], words)
+    counted = [] if brief else ["trials"]
+    counted += [name for name in ("failed", "missing") if rows[name].any()]
+    return _with_names(rows, [cells(row) for row in rows.to_dict("records")], messages)
 
 
 def comparison_table(
-    results: Results, dataset: str, words: Words, most: int | None = None
-) -> Sheet:
+    results: Results, dataset: str, messages: Messages, most: int | None = None
+) -> TextTable:
     def cells(row: dict[str, Any]) -> dict[str, str]:
         metric, ratio = row["metric"], numbers.amount(row["seed_std_ratio"])
         if not pd.isna(row["ratio_low"]):
@@ -71,48 +58,16 @@ def comparison_table(
             "time_ratio": numbers.amount(row["time_ratio"]),
             "pairs": str(row["pairs"]),
         }
-        return {words(key): value for key, value in text.items()}
+        return {messages(key): value for key, value in text.items()}
 
-    rows = _shown(results, dataset, most)[["dataset", "method", "variant"]].merge(
-        results.comparisons
-    )
-    table, names = _sheet(rows, [cells(row) for row in rows.to_dict("records")], words)
-    return table, names + 1
+    rows = _shown(results, dataset, most)[NAMES].merge(results.comparisons)
+    table, names = _with_names(rows, [cells(row) for row in rows.to_dict("records")], messages)
+    return TextTable(table, names + 1)
 
 
-def rank_table(results: Results, words: Words) -> Sheet:
-    ranks = results.ranks
-    return pd.DataFrame(
-        {words("method"): ranks["method"], words("rank"): ranks["rank"].map("{:.2f}".format)}
-    ), 1
-
-
-def markdown(sheet: Sheet) -> str:
-    table, names = sheet
-
-    def line(cells: Any) -> str:
-        escaped = (
-            re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", " ".join(cell.split())) for cell in cells
-        )
-        return f"| {' | '.join(escaped)} |\n"
-
-    rule = "|" + " --- |" * names + " ---: |" * (table.shape[1] - names) + "\n"
-    return f"{line(table.columns)}{rule}" + "".join(map(line, table.itertuples(index=False)))
-
-
-def latex(sheet: Sheet) -> str:
-    table, names = sheet
-    escapes = str.maketrans(_LATEX)
-
-    def line(cells: Any) -> str:
-        return " & ".join(" ".join(cell.split()).translate(escapes) for cell in cells) + " \\\\\n"
-
-    return (
-        "% Needs \\usepackage{booktabs}; Chinese text also needs XeLaTeX and \\usepackage{ctex}.\n"
-        f"\\begin{{tabular}}{{{'l' * names}{'r' * (table.shape[1] - names)}}}\n\\toprule\n"
-        f"{line(table.columns)}\\midrule\n{''.join(map(line, table.itertuples(index=False)))}"
-        "\\bottomrule\n\\end{tabular}\n"
-    )
+def rank_table(results: Results, messages: Messages) -> TextTable:
+    ranks = results.ranks[["method"]].assign(rank=results.ranks["rank"].map("{:.2f}".format))
+    return TextTable(ranks.rename(columns=messages), 1)
 
 
 def _shown(results: Results, dataset: str, most: int | None) -> pd.DataFrame:
@@ -120,12 +75,13 @@ def _shown(results: Results, dataset: str, most: int | None) -> pd.DataFrame:
     rows = results.summary[results.summary["dataset"] == dataset]
     if most is None or len(rows) <= most:
         return rows
-    best_first = rows.sort_values("mean", ascending=sign(rows["metric"].iloc[0]) < 0, kind="stable")
+    lower_is_better = METRICS[rows["metric"].iloc[0]].sign < 0
+    best_first = rows.sort_values("mean", ascending=lower_is_better, kind="stable")
     kept = best_first.groupby("method").head(max(1, min(10, most // rows["method"].nunique())))
     return pd.concat(kept[kept["method"] == method] for method in rows["method"].unique())
 
 
-def _sheet(rows: pd.DataFrame, cells: list[dict[str, str]], words: Words) -> Sheet:
-    names = ["method"] + ["variant"] * bool((rows["variant"] != "").any())
-    titled = rows[names].rename(columns=words).reset_index(drop=True)
-    return pd.concat([titled, pd.DataFrame(cells)], axis=1), len(names)
+def _with_names(rows: pd.DataFrame, cells: list[dict[str, str]], messages: Messages) -> TextTable:
+    names = ["method", "variant"] if (rows["variant"] != "").any() else ["method"]
+    titled = rows[names].rename(columns=messages).reset_index(drop=True)
+    return TextTable(pd.concat([titled, pd.DataFrame(cells)], axis=1), len(names))

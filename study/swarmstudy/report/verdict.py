@@ -4,13 +4,13 @@ import math
 from typing import Any
 
 from swarmstudy.analysis.inference import ALPHA
-from swarmstudy.analysis.summary import sign
+from swarmstudy.analysis.results import Results
+from swarmstudy.execution.metrics import METRICS
 from swarmstudy.report import numbers
-from swarmstudy.report.words import Words
-from swarmstudy.results import Results
+from swarmstudy.report.messages import Messages
 
 
-def verdicts(results: Results, dataset: str, words: Words) -> list[str]:
+def verdicts(results: Results, dataset: str, messages: Messages) -> list[str]:
     """A method with a grid is judged at its best point; Holm's correction covers all its points."""
     summary, selection, comparisons, controls = (
         table[table["dataset"] == dataset]
@@ -20,39 +20,30 @@ def verdicts(results: Results, dataset: str, words: Words) -> list[str]:
     sentences = []
     for method, rows in comparisons.groupby("method", sort=False):
         chosen = rows[rows["variant"] == best.get(method, rows["variant"].iloc[0])]
-        sentences += [_against(row, words) for row in chosen.to_dict("records")]
+        sentences += [_against(row, messages) for row in chosen.to_dict("records")]
     if len(summary) == 1:
-        sentences.append(words("alone"))
+        sentences.append(messages("alone"))
     for row in selection[selection["points"] > 1].to_dict("records"):
-        scores = {
-            name: numbers.with_unit(row[name], row["metric"]) for name in ("naive", "corrected")
-        }
-        sentences.append(
-            words(
-                "grid_best",
-                method=row["method"],
-                variant=row["variant"],
-                count=row["points"],
-                **scores,
-            )
-        )
+        scores = {key: numbers.with_unit(row[key], row["metric"]) for key in ("naive", "corrected")}
+        sentences.append(messages("grid_best", **row | scores, count=row["points"]))
     for row in controls.dropna(subset="p_holm").to_dict("records"):
         if best.get(row["method"]) == row["variant"]:
-            outcome = {1: "search_helps", -1: "search_hurts", 0: "search_idle"}[_direction(row)]
-            without = words("with_random" if row["random"] else "without_search")
+            outcome = {1: "search_helps", -1: "search_hurts", 0: "search_no_gain"}[_direction(row)]
+            without = messages("with_random" if row["random"] else "without_search")
             names = {"method": _name(row["method"], row["variant"]), "control": row["baseline"]}
-            sentences.append(words(outcome, without=without, detail=_detail(row, words), **names))
-    entry = next(entry for entry in results.manifest.datasets if entry.name == dataset)
-    if results.manifest.splits == 1 or entry.facts["test_rows"]:
-        sentences.append(words("one_test_set"))
+            sentences.append(
+                messages(outcome, without=without, detail=_detail(row, messages), **names)
+            )
+    if results.manifest.splits == 1 or results.manifest.dataset(dataset).fixed_test:
+        sentences.append(messages("one_test_set"))
     if summary["failed"].any() or summary["missing"].any():
-        sentences.append(words("incomplete", **summary[["failed", "missing"]].sum()))
+        sentences.append(messages("incomplete", **summary[["failed", "missing"]].sum()))
     return sentences
 
 
-def rank_verdict(results: Results, words: Words) -> list[str]:
+def rank_verdict(results: Results, messages: Messages) -> list[str]:
     return [
-        words(
+        messages(
             "ranks_differ" if row["p_value"] < ALPHA else "ranks_tie",
             datasets=row["datasets"],
             p=numbers.p_statement(row["p_value"]),
@@ -62,9 +53,9 @@ def rank_verdict(results: Results, words: Words) -> list[str]:
     ]
 
 
-def tally(results: Results, words: Words) -> str:
+def tally(results: Results, messages: Messages) -> str:
     counts = results.counts
-    return words("counts", **counts, missing=counts["total"] - counts["done"] - counts["failed"])
+    return messages("counts", **counts, missing=counts["total"] - counts["done"] - counts["failed"])
 
 
 def _name(method: str, variant: str) -> str:
@@ -74,40 +65,31 @@ def _name(method: str, variant: str) -> str:
 def _direction(row: dict[str, Any]) -> int:
     if not row["p_holm"] < ALPHA:
         return 0
-    return 1 if sign(row["metric"]) * row["difference"] > 0 else -1
+    return 1 if METRICS[row["metric"]].sign * row["difference"] > 0 else -1
 
 
-def _detail(row: dict[str, Any], words: Words) -> str:
-    difference = numbers.difference(row["difference"], row["metric"], words)
+def _detail(row: dict[str, Any], messages: Messages) -> str:
+    difference = numbers.difference(row["difference"], row["metric"], messages)
+    values = {"metric": messages(row["metric"]), "difference": difference}
     if math.isnan(row["p_holm"]):
-        return words("untested", metric=words(row["metric"]), difference=difference)
-    return words(
-        "tested",
-        metric=words(row["metric"]),
-        difference=difference,
-        p=numbers.p_statement(row["p_holm"]),
-    )
+        return messages("untested", **values)
+    return messages("tested", **values, p=numbers.p_statement(row["p_holm"]))
 
 
-def _against(row: dict[str, Any], words: Words) -> str:
+def _against(row: dict[str, Any], messages: Messages) -> str:
     names = {
         "method": _name(row["method"], row["variant"]),
         "baseline": _name(row["baseline"], row["baseline_variant"]),
     }
     if not row["pairs"]:
-        return words("no_pairs", **names)
-    score = _detail(row, words)
+        return messages("no_pairs", **names)
+    score = _detail(row, messages)
     if not math.isnan(row["p_holm"]):
         outcome = {1: "more_accurate", -1: "less_accurate", 0: "no_difference"}[_direction(row)]
-        score = words(outcome, detail=score)
-    spread = words(_stability(row), ratio=numbers.amount(row["seed_std_ratio"]))
-    return words(
-        "sentence",
-        score=score,
-        spread=spread,
-        time=words("time", ratio=numbers.amount(row["time_ratio"])),
-        **names,
-    )
+        score = messages(outcome, detail=score)
+    spread = messages(_stability(row), ratio=numbers.amount(row["seed_std_ratio"]))
+    time = messages("time", ratio=numbers.amount(row["time_ratio"]))
+    return messages("sentence", score=score, spread=spread, time=time, **names)
 
 
 def _stability(row: dict[str, Any]) -> str:

@@ -1,1 +1,1 @@
-"""A folder of results: `parts/` is the record, and the tables beside it are derived from it."""
+"""The only code that knows a results folder's files. `folder.ResultsFolder` is the way in."""

@@ -16,12 +16,10 @@ from filelock import FileLock
 
 from swarmstudy import files
 from swarmstudy.errors import UserError
-from swarmstudy.source import Origin, Source
-from swarmstudy.store import unmarked
+from swarmstudy.store import layout, unmarked
+from swarmstudy.store.source import Origin, Source
 
-NAME = "swarmstudy.ledger"
 FORMAT_VERSION = 1
-PLACES = ("", "figures/", "tables/")
 # The state of a file that is behind the parts, or may be.
 OUTDATED = ""
 
@@ -47,10 +45,10 @@ class Ledger:
         self._told_held: set[Path] = set()
 
     def marks_folder(self) -> bool:
-        return (self.folder / NAME).is_file() or unmarked.is_results(self.folder)
+        return (self.folder / layout.LEDGER).is_file() or unmarked.is_results(self.folder)
 
     def read(self) -> Entries:
-        path = self.folder / NAME
+        path = self.folder / layout.LEDGER
         if not path.is_file():
             return self._infer() if unmarked.is_results(self.folder) else Entries()
         try:
@@ -65,8 +63,8 @@ class Ledger:
     @contextmanager
     def editing(self) -> Iterator[Entries]:
         """Under a lock of its own, since `report` may work beside a run."""
-        path = self.folder / NAME
-        with FileLock(self.folder / f".{NAME}.lock"):
+        path = self.folder / layout.LEDGER
+        with FileLock(self.folder / f".{layout.LEDGER}.lock"):
             entries = self.read()
             before = path.read_bytes() if path.is_file() else None
             yield entries
@@ -119,7 +117,7 @@ class Ledger:
         """Remove derived files, unless `keep` holds for their name and state."""
         with self.editing() as entries:
             # Names come from the disk, so that no ledger can point outside its folder.
-            present = {p + path.name for p in PLACES for path in self.folder.glob(f"{p}*")}
+            present = {p + path.name for p in layout.PLACES for path in self.folder.glob(f"{p}*")}
             entries.written = {n: s for n, s in entries.written.items() if n in present}
             for name, states in list(entries.written.items()):
                 if all(keep(name, state) for state in states.values()):
@@ -146,7 +144,7 @@ class Ledger:
 
     def _set_aside(self, name: str) -> None:
         """A derived file that someone has changed holds their work."""
-        path, shelf = self.folder / name, self.folder / "edited"
+        path, shelf = self.folder / name, self.folder / layout.EDITED
         places = (shelf / each for each in files.numbered_names(path.stem, path.suffix))
         free = next(place for place in places if not os.path.lexists(place))
         shelf.mkdir(exist_ok=True)

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from swarmstudy.errors import UserError
 from swarmstudy.files import LONGEST_NAME, numbered_names, safe_name
-from swarmstudy.manifest import DatasetEntry, Manifest
-from swarmstudy.source import Source
-from swarmstudy.store.folder import check_folder, consistently, read_manifest
-from swarmstudy.store.ledger import Ledger
+from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.manifest import DatasetEntry, Manifest
 from swarmstudy.store.parts import part_files
+from swarmstudy.store.source import Source
 
 RESULTS = Path("results")
 
@@ -23,24 +22,23 @@ def default_folder(root: Path, name: str, manifest: Manifest, source: Source) ->
     suffixes = (path.name[len(stem) :] for path in root.glob(f"{stem}-*"))
     numbers = sorted(int(suffix[1:]) for suffix in suffixes if re.fullmatch("-[0-9]+", suffix))
     for folder in root / name, *(root / f"{stem}-{number}" for number in numbers):
-        if _continues(folder, manifest, source):
+        if _continues(ResultsFolder(folder), manifest, source):
             return folder
     names = chain([name], islice(numbered_names(stem), 1, None))
     return next(filter(_is_free, (root / each for each in names)))
 
 
-def _continues(folder: Path, manifest: Manifest, source: Source) -> bool:
+def _continues(folder: ResultsFolder, manifest: Manifest, source: Source) -> bool:
     """Where no source was noted, a folder is judged by what it holds."""
-    ledger = Ledger(folder)
-    if (same := ledger.came_from(source)) is not None:
+    if (same := folder.ledger.came_from(source)) is not None:
         return same
-    if not ledger.marks_folder():
+    if not folder.ledger.marks_folder():
         return False
-    if consistently(folder, manifest, lambda index: bool((index.part >= 0).any())):
+    if folder.read(manifest, lambda index: len(index.stored)):
         return True
-    if not (folder / "study.json").exists():
-        return not part_files(folder)
-    return _is_same_study(read_manifest(folder), manifest)
+    if not folder.holds_study():
+        return not part_files(folder.path)
+    return _is_same_study(folder.manifest(), manifest)
 
 
 def _is_same_study(stored: Manifest, planned: Manifest) -> bool:
@@ -62,7 +60,7 @@ def _is_free(folder: Path) -> bool:
     if not os.path.lexists(folder):
         return True
     try:
-        check_folder(folder, [])
+        ResultsFolder(folder).check()
     except UserError:
         return False
-    return folder.is_dir() and not Ledger(folder).marks_folder()
+    return folder.is_dir() and not ResultsFolder(folder).ledger.marks_folder()

@@ -4,13 +4,13 @@ import threading
 import time
 from queue import Full, Queue
 
-import pyarrow as pa
-
+from swarmstudy.execution.result import TrialResult
 from swarmstudy.files import PATIENCE, HeldError
-from swarmstudy.manifest import Manifest
-from swarmstudy.store import parts, schema, tables
-from swarmstudy.store.ledger import OUTDATED, Ledger
-from swarmstudy.trial import Record
+from swarmstudy.store import layout, parts, schema, tables
+from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.index import Index
+from swarmstudy.store.ledger import OUTDATED
+from swarmstudy.store.manifest import Manifest
 
 _FLUSH_SECONDS = 1.0
 _MOST_BATCHES = 2000
@@ -21,10 +21,10 @@ _REFRESH_SHARE = 0.01
 class Recorder:
     """A context manager. An error in writing is raised by the next `add`, or on leaving."""
 
-    def __init__(self, ledger: Ledger, manifest: Manifest) -> None:
-        self.ledger, self.folder, self.manifest = ledger, ledger.folder, manifest
+    def __init__(self, folder: ResultsFolder, manifest: Manifest) -> None:
+        self.ledger, self.folder, self.manifest = folder.ledger, folder.path, manifest
         self._has_stored = False
-        self._batches: Queue[list[Record]] = Queue(_MOST_BATCHES)
+        self._batches: Queue[list[TrialResult]] = Queue(_MOST_BATCHES)
         self._closing = threading.Event()
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._work)
@@ -43,10 +43,10 @@ class Recorder:
                 self._discard_derived()
             self._refresh(PATIENCE)
 
-    def add(self, records: list[Record]) -> None:
+    def add(self, results: list[TrialResult]) -> None:
         while not self._error:
             try:
-                return self._batches.put(records, timeout=_FLUSH_SECONDS)
+                return self._batches.put(results, timeout=_FLUSH_SECONDS)
             except Full:
                 continue
         raise self._error
@@ -64,22 +64,21 @@ class Recorder:
             self._error = error
 
     def _flush(self) -> bool:
-        records = [record for _ in range(self._batches.qsize()) for record in self._batches.get()]
-        if records:
+        results = [result for _ in range(self._batches.qsize()) for result in self._batches.get()]
+        if results:
             if not self._has_stored:
                 self._discard_derived()
                 self._has_stored = True
-            rows = pa.array(records, pa.struct(schema.RECORD))
-            parts.append(self.folder, pa.Table.from_struct_array(rows))
-        return bool(records)
+            parts.append(self.folder, schema.as_table(results))
+        return bool(results)
 
     def _discard_derived(self) -> None:
-        self.ledger.discard(keep=lambda name, state: name == "trials.parquet")
+        self.ledger.discard(keep=lambda name, state: name == layout.TABLES["trials"])
 
     def _refresh(self, patience: float) -> bool:
-        trials = tables.trials(self.manifest, parts.Index(self.folder, self.manifest))
+        trials = tables.trials(Index(self.folder, self.manifest))
         try:
-            with self.ledger.writing("trials.parquet", OUTDATED, patience) as file:
+            with self.ledger.writing(layout.TABLES["trials"], OUTDATED, patience) as file:
                 tables.write(file, trials)
         except HeldError:  # a reader holds it; the parts have everything
             return False

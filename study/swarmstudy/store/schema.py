@@ -1,62 +1,63 @@
-"""The columns of a stored trial, and the tables that are derived from them."""
+"""The columns of a stored trial, which follow from `TrialResult`."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from types import NoneType
+from typing import Any, get_args
+
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from swarmstudy.manifest import FORMAT_VERSION
-from swarmstudy.metrics import METRICS
+from swarmbp.base import Floats, Integers
+from swarmstudy.execution.metrics import METRICS, Scores
+from swarmstudy.execution.result import Curves, Predictions, Status, StoredModel, TrialResult
+from swarmstudy.store.manifest import FORMAT_VERSION
 
-TABLES = (
-    "trials",
-    "curves",
-    "predictions",
-    "summary",
-    "comparisons",
-    "controls",
-    "selection",
-    "ranks",
-)
-TABLE_FILES = tuple(f"{name}.parquet" for name in TABLES)
 STAMP = {b"swarmstudy_format": str(FORMAT_VERSION).encode()}
+# The column of `TrialResult.configuration`, as format 1 names it.
+ID = "cell"
 
-PARTS = ("test", "validation", "train")
-KEY = pa.schema(
-    {"cell": pa.string(), "split": pa.int64(), "seed": pa.int64(), "status": pa.string()}
-)
-FIGURES = pa.schema(
-    {"error": pa.string()}
-    | {
-        f"{part}_{name}": pa.float64()
-        for part in PARTS
-        for names in METRICS.values()
-        for name in names
-    }
-    | {f"{part}_rows": pa.int64() for part in PARTS}
-    | {
-        "seconds": pa.float64(),
-        "search_seconds": pa.float64(),
-        "evaluations": pa.int64(),
-        "epochs": pa.int64(),
-        "chosen_hidden": pa.string(),
-        "chosen_decay": pa.float64(),
-        "chosen_ramp_scale": pa.float64(),
-        "workers": pa.int64(),
-        "node": pa.string(),
-    }
-)
-CURVES = pa.schema(dict.fromkeys(("best_fitness", "mean_fitness", "loss"), pa.list_(pa.float64())))
-# Class numbers, or each row's targets one after another.
-PREDICTIONS = pa.schema(
-    {
-        "row": pa.list_(pa.int64()),
-        "truth": pa.list_(pa.float64()),
-        "prediction": pa.list_(pa.float64()),
-    }
-)
-MODEL = pa.schema(
-    {
-        "sizes": pa.list_(pa.list_(pa.int32())),
-        "weights": pa.list_(pa.float32()),
-        "encoder": pa.string(),
-    }
-)
-RECORD = pa.unify_schemas([KEY, FIGURES, CURVES, PREDICTIONS, MODEL]).with_metadata(STAMP)
+_TYPES: dict[Any, pa.DataType] = {
+    str: pa.string(),
+    Status: pa.string(),
+    int: pa.int64(),
+    float: pa.float64(),
+    Integers: pa.list_(pa.int64()),
+    Floats: pa.list_(pa.float64()),
+    NDArray[np.float32]: pa.list_(pa.float32()),
+    list[tuple[int, ...]]: pa.list_(pa.list_(pa.int32())),
+}
+
+
+def as_table(records: Sequence[object], kind: type = TrialResult) -> pa.Table:
+    return pa.table(dict(_columns(records, kind)))
+
+
+def _columns(records: Sequence[object], kind: Any) -> Iterator[tuple[str, pa.Array]]:
+    """A column for each field, for each field of a record within, and for each score's metric."""
+    for field in fields(kind):
+        hint = get_args(field.type)[0] if NoneType in get_args(field.type) else field.type
+        values: list[Any] = [getattr(record, field.name, None) for record in records]
+        if is_dataclass(hint):
+            yield from _columns(values, hint)
+        elif hint == Scores:
+            for metric in METRICS:
+                column = [scores.get(metric) if scores else None for scores in values]
+                yield f"{field.name}_{metric}", pa.array(column, pa.float64())
+        else:
+            name = ID if field.name == "configuration" else field.name
+            yield name, pa.array(values, _TYPES[hint])
+
+
+def select(*names: str) -> pa.Schema:
+    return pa.schema(map(RECORD.field, names))
+
+
+RECORD = as_table([]).schema
+CURVES = as_table([], Curves).schema
+PREDICTIONS = as_table([], Predictions).schema
+MODEL = as_table([], StoredModel).schema
+KEY = select(ID, "split", "seed", "status")
+_APART = {ID, *CURVES.names, *PREDICTIONS.names, *MODEL.names}
+TRIALS = select(*(name for name in RECORD.names if name not in _APART))

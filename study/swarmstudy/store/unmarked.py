@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from swarmstudy.store import schema
+from swarmstudy.store import layout, schema
 from swarmstudy.store.parts import part_files
 
 _STATE_NOTE, _REPORT_NOTE = ".published", ".report-files"
@@ -18,7 +18,7 @@ def is_results(folder: Path) -> bool:
     if part_files(folder):
         return True
     try:
-        keys = json.loads(_content(folder / "study.json")).keys()
+        keys = json.loads(_content(folder / layout.MANIFEST)).keys()
     except (ValueError, AttributeError):
         return False
     return bool({"format_version", "engine_revision", "variants"} <= keys)
@@ -33,10 +33,10 @@ def derived_files(folder: Path) -> dict[str, str]:
     """Each with the state that it shows, or an empty one where that is not known."""
     published = _content(folder / _STATE_NOTE).decode(errors="replace")
     state, _, language = published.partition(" ")
-    tables = [name for name in schema.TABLE_FILES if _is_stamped(folder / name)]
+    tables = [name for name in layout.TABLES.values() if _is_stamped(folder / name)]
     report = _content(folder / _REPORT_NOTE).decode(errors="replace").splitlines()
-    if _PAGE_MARK in _content(folder / "report.html"):
-        report.append("report.html")
+    if _PAGE_MARK in _content(folder / layout.PAGE):
+        report.append(layout.PAGE)
     return dict.fromkeys(tables, state) | {
         name: published if language else "" for name in report if (folder / name).is_file()
     }

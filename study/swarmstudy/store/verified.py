@@ -4,32 +4,48 @@ Parquet's checksums cover what is in a page. They leave out its header and the f
 say where values lie and how many there are, so those are checked against each other.
 """
 
-from collections.abc import Iterator
+from collections.abc import ItemsView, Iterator
+from contextlib import contextmanager
 from itertools import pairwise
-from typing import BinaryIO
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from swarmstudy.errors import UserError
 from swarmstudy.store import schema
 
 
-def row_groups(file: BinaryIO, columns: list[str] | None) -> Iterator[pa.Table]:
-    parquet = pq.ParquetFile(file, page_checksum_verification=True)
+@contextmanager
+def opened(path: Path) -> Iterator[pq.ParquetFile]:
+    """Whatever fails within is taken for damage."""
+    with path.open("rb") as file:
+        try:
+            parquet = pq.ParquetFile(file, page_checksum_verification=True)
+            # Releases only add columns, so one column for another is a damaged name.
+            theirs, ours = _types(parquet.schema_arrow), _types(schema.RECORD)
+            if not (_types(schema.KEY) <= theirs <= ours or ours <= theirs):
+                raise ValueError("its columns are not those of a trial")
+            yield parquet
+        except MemoryError:
+            raise
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise UserError(
+                f"{path} is damaged ({error}). Move it away; a run then repeats its trials."
+            ) from error
+
+
+def row_groups(parquet: pq.ParquetFile, columns: list[str]) -> Iterator[pa.Table]:
+    """Those of the `columns` that the part has."""
     groups = [parquet.metadata.row_group(number) for number in range(parquet.num_row_groups)]
-    if not parquet.schema_arrow.equals(schema.RECORD):
-        raise ValueError("its columns are not those of a trial")
+    places = {name: at for at, name in enumerate(parquet.schema_arrow.names) if name in columns}
     if parquet.metadata.num_rows != sum(group.num_rows for group in groups):
         raise ValueError("its row counts disagree")
     for number, group in enumerate(groups):
-        table = parquet.read_row_group(number, columns, use_threads=False)
+        table = parquet.read_row_group(number, list(places), use_threads=False)
         # Only for columns that were read: pyarrow aborts when asked about one that it cannot read.
-        chunks = {
-            name: group.column(at)
-            for at, name in enumerate(schema.RECORD.names)
-            if name in table.column_names
-        }
+        chunks = {name: group.column(at) for name, at in places.items()}
         for chunk, following in pairwise(chunks.values()):
             if _start(chunk) + chunk.total_compressed_size > _start(following):
                 raise ValueError("its columns overlap")
@@ -37,6 +53,10 @@ def row_groups(file: BinaryIO, columns: list[str] | None) -> Iterator[pa.Table]:
         if miscounted or len(table) != group.num_rows:
             raise ValueError("values are missing")
         yield table
+
+
+def _types(columns: pa.Schema) -> ItemsView[str, pa.DataType]:
+    return {field.name: field.type for field in columns}.items()
 
 
 def _start(chunk: pq.ColumnChunkMetaData) -> int:

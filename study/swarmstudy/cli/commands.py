@@ -1,0 +1,274 @@
+"""The commands. They import what they need when called, so that `--help` is instant."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Context, Option
+
+from swarmstudy import __version__
+from swarmstudy.cli.data_options import given, reads_data
+from swarmstudy.errors import UserError, printable_lines
+
+if TYPE_CHECKING:
+    from swarmstudy.data.reading.assemble import LoadedData
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+class Language(StrEnum):
+    en = "en"
+    zh = "zh"
+
+
+Data = Annotated[list[Path], Argument(help="Data files; several are stacked.")]
+StudyOrData = Annotated[
+    list[Path],
+    Argument(
+        metavar="STUDY.toml|DATA...", help="A study file, or data for the default comparison."
+    ),
+]
+Folder = Annotated[Path, Argument(metavar="DIR", help="A study's results folder.")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by `fit` or `model`.")]
+OutFolder = Annotated[Path | None, Option(help="The results folder.  [default: results/NAME]")]
+OutFile = Annotated[Path, Option(help="The file to write.")]
+Name = Annotated[str, Argument(help="The study's name: by default its file's, without .toml.")]
+Jobs = Annotated[str, Option(metavar="http://HOST:8265", help="The cluster's Jobs address.")]
+Lang = Annotated[Language, Option(help="The language of the report and the verdict.")]
+Report = Annotated[bool, Option(help="Whether to write report.html and the figures.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"swarmstudy {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Compare GA-PSO-initialised BP networks with fair baselines, on your own data."""
+
+
+@app.command()
+@reads_data()
+def run(
+    source: StudyOrData,
+    out: OutFolder = None,
+    cluster: Annotated[
+        str, Option(help="local, serial, auto, HOST:PORT or ray://HOST:PORT.")
+    ] = "local",
+    cpus: Annotated[int | None, Option(help="Use at most this many CPUs.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the plan and run nothing.")] = False,
+    report: Report = True,
+    lang: Lang = Language.en,
+    **options: Any,
+) -> None:
+    """Run a study, or resume it."""
+    from swarmstudy.api import execute
+    from swarmstudy.cluster.address import check_attached
+    from swarmstudy.planning.request import open_request
+    from swarmstudy.report.terminal import Terminal
+    from swarmstudy.store.folder import ResultsFolder
+
+    check_attached(cluster, cpus)
+    request, terminal = open_request(source, given(options), out), Terminal()
+    terminal.say(request.plan.description)
+    if dry_run:
+        (folder := ResultsFolder(request.out)).check(request.inputs)
+        pending = sum(len(batch.trials) for batch in request.plan.work_left(folder).batches)
+        terminal.show_plan(request.plan.manifest, pending, request.out)
+        return
+    results = execute(request, cluster, cpus, terminal, lang if report else None)
+    terminal.show_results(results, lang)
+    if results.counts["failed"]:
+        raise typer.Exit(1)
+
+
+@app.command()
+def status(folder: Folder, as_json: AsJson = False) -> None:
+    """Count a study's trials, also while it runs."""
+    from swarmstudy.store.folder import ResultsFolder
+
+    counts = ResultsFolder(folder).counts()
+    in_words = "{done} done, {failed} failed, of {total}".format(**counts)
+    _say(json.dumps(counts) if as_json else in_words)
+
+
+@app.command("report")
+def report_command(folder: Folder, lang: Lang = Language.en) -> None:
+    """Rebuild the tables, figures and page from the stored trials."""
+    from swarmstudy.report.publish import publish
+    from swarmstudy.report.terminal import Terminal
+    from swarmstudy.store.folder import ResultsFolder
+
+    terminal = Terminal()
+    opened = ResultsFolder(folder, terminal.say)
+    terminal.show_results(publish(opened, opened.manifest(), lang, force=True), lang)
+
+
+@app.command()
+@reads_data()
+def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
+    """Show how data files are read."""
+    loaded = _read(options, data)
+    _say(json.dumps(loaded.facts()) if as_json else loaded.describe(data[0].name))
+
+
+@app.command()
+@reads_data(without=["test_path"])
+def fit(
+    data: Data,
+    out: OutFile,
+    method: Annotated[str, Option(help="A preset.")] = "gapso-plus",
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A setting, as in a study file. Repeatable."),
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="The random seed.")] = 2025,
+    **options: Any,
+) -> None:
+    """Train a model on all the rows, and save it."""
+    from swarmstudy.models.fitting import fit_model
+    from swarmstudy.models.model import check_model_output
+    from swarmstudy.planning.study_file import parse_settings
+
+    overrides, loaded = parse_settings(settings or []), _read(options, data)
+    check_model_output(out, data)
+    _say(loaded.describe(data[0].name))
+    fit_model(loaded.data, method, overrides, seed).save(out)
+    _say(f"Saved {method} to {out}. For its accuracy on new rows, use `swarmstudy run`.")
+
+
+@app.command()
+def model(
+    folder: Folder,
+    out: OutFile,
+    method: Annotated[str | None, Option(help="Needed if the study has several.")] = None,
+    dataset: Annotated[str | None, Option(help="Needed if the study has several.")] = None,
+    variant: Annotated[str | None, Option(help="A grid point, as the results name it.")] = None,
+    split: Annotated[int, Option(help="Counted from 0.")] = 0,
+    seed: Annotated[int, Option(help="Counted from 0.")] = 0,
+) -> None:
+    """Save the model that one of a study's trials trained."""
+    from swarmstudy.api import load
+
+    trained = load(folder).model(method, dataset=dataset, variant=variant, split=split, seed=seed)
+    trained.save(out)
+    _say(f"Saved split {split}, seed {seed} to {out}.")
+
+
+@app.command()
+@reads_data(["keep", "group", "test_path"], hidden=["target", "ignore", "categorical", "task"])
+def predict(
+    model_file: ModelFile,
+    data: Annotated[Path, Argument(help="New rows, with or without the label.")],
+    out: Annotated[Path, Option(help="A .csv, .xlsx or .parquet file to write.")],
+    **options: Any,
+) -> None:
+    """Write a file's rows with a model's predictions.
+
+    The model knows its columns and task, so the options that name them may be left out.
+    """
+    from swarmstudy.data.reading.options import DataOptions
+    from swarmstudy.data.spreadsheet import check_suffix
+    from swarmstudy.files import check_output
+    from swarmstudy.models.model import load_model
+    from swarmstudy.models.predict_file import is_predictions, predict_file
+    from swarmstudy.planning.parsing import parse
+
+    check_suffix(out)
+    check_output(out, [model_file, data], "a file of predictions as we wrote it", is_predictions)
+    table = predict_file(load_model(model_file), data, parse(DataOptions, given(options)), out)
+    _say("\n".join([*table.notes, f"Wrote {len(table):,} predictions to {out}."]))
+
+
+@app.command()
+def export(
+    model_file: ModelFile, out: Annotated[Path, Option(help="The .mat file to write.")]
+) -> None:
+    """Write a model's weights and scaling for MATLAB."""
+    from swarmstudy.files import check_output
+    from swarmstudy.models.export import export_mat, is_export
+    from swarmstudy.models.model import load_model
+
+    if out.suffix.lower() != ".mat":
+        raise UserError(f"--out must end in .mat; it is {out.name}.")
+    check_output(out, [model_file], "an exported model", is_export)
+    export_mat(load_model(model_file), out)
+    _say(f"Wrote {out}.")
+
+
+@app.command()
+def submit(study: Annotated[Path, Argument(metavar="STUDY.toml")], cluster: Jobs) -> None:
+    """Hand a study and its data to a cluster, and return. Submit again to resume."""
+    from swarmstudy.cli import detached
+    from swarmstudy.planning.request import open_request
+
+    detached.submit(open_request([study], {}, None), cluster)
+
+
+@app.command()
+def follow(name: Name, cluster: Jobs) -> None:
+    """Show a submitted study's progress until it ends."""
+    from swarmstudy.cli import detached
+
+    detached.follow(name, cluster)
+
+
+@app.command()
+def stop(name: Name, cluster: Jobs) -> None:
+    """Stop a submitted study; its finished trials are kept."""
+    from swarmstudy.cli import detached
+
+    detached.stop(name, cluster)
+
+
+@app.command()
+def fetch(
+    name: Name,
+    cluster: Jobs,
+    out: OutFolder = None,
+    report: Report = True,
+    lang: Lang = Language.en,
+) -> None:
+    """Bring home a submitted study's results so far."""
+    from swarmstudy.cli import detached
+
+    if detached.fetch(name, cluster, out, lang, report).counts["failed"]:
+        raise typer.Exit(1)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def node(context: Context) -> None:
+    """Run a cluster node that needs a token and reports nothing.
+
+    It takes the options of `ray start`: --head, or --address HOST:6379.
+    """
+    from swarmstudy.cluster.node import run_node
+
+    raise typer.Exit(run_node(context.args))
+
+
+def _read(options: dict[str, Any], paths: list[Path]) -> "LoadedData":
+    from swarmstudy.data.reading.assemble import read_dataset
+    from swarmstudy.data.reading.options import DataOptions
+    from swarmstudy.planning.parsing import parse
+
+    table = given(options) | {"path": list(map(str, paths))}
+    return read_dataset(parse(DataOptions, table), Path())
+
+
+def _say(text: str) -> None:
+    print(printable_lines(text), flush=True)

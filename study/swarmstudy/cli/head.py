@@ -1,0 +1,38 @@
+"""What a submitted study runs on a cluster's head. There it goes by its folder's name."""
+
+import sys
+
+from swarmstudy.api import execute
+from swarmstudy.cluster.environment import results_root
+from swarmstudy.cluster.job_entry import served_file
+from swarmstudy.errors import UserError, listing
+from swarmstudy.planning.plan import Plan
+from swarmstudy.planning.request import Request
+from swarmstudy.report.terminal import Terminal
+from swarmstudy.store import transfer
+from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.manifest import Manifest
+from swarmstudy.store.placement import default_folder
+from swarmstudy.store.source import Source
+
+
+def choose_name(manifest: Manifest, source: Source, name: str) -> str:
+    return default_folder(results_root(), name, manifest, source).name
+
+
+def run(plan: Plan, source: Source, name: str) -> None:
+    request, terminal = Request(plan, results_root() / name, source), Terminal()
+    results = execute(request, "auto", None, terminal, language=None)
+    terminal.show_results(results)
+    if results.counts["failed"]:
+        sys.exit(1)
+
+
+def pack(name: str, archive: str) -> None:
+    if not (folder := ResultsFolder(results_root() / name)).holds_study():
+        known = [
+            path.name for path in results_root().glob("*") if ResultsFolder(path).holds_study()
+        ]
+        there_are = listing(known) or "none"
+        raise UserError(f"there are no results of '{name}' yet. There are: {there_are}.")
+    transfer.pack(folder, served_file(archive))

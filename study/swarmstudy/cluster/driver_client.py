@@ -1,0 +1,116 @@
+"""The user's side of the driver process: start it, hear from it, and see that it ends."""
+
+import contextlib
+import multiprocessing
+import os
+import pickle
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Generator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from swarmstudy.cluster.address import node_only_hint
+from swarmstudy.cluster.driver import Action, Connection, Reply, ReplyChannel
+from swarmstudy.cluster.environment import client_environment, private_environment, scratch_folder
+from swarmstudy.cluster.supervisor import supervised
+from swarmstudy.errors import RunStoppedError, UserError
+from swarmstudy.execution.batch import Work
+from swarmstudy.execution.result import TrialResult
+
+Say = Callable[[str], None]
+
+_CONNECT_SECONDS = {"local": 180, "remote": 50}
+_SILENT_SECONDS = 90
+_CANCEL_SECONDS = 5
+_ENTRY = "from swarmstudy.cluster.driver import main; main()"
+
+
+def run_on_ray(
+    work: Work, cluster: str, cpus: int | None, say: Say
+) -> Generator[list[TrialResult]]:
+    return call(cluster, partial(_schedule, work=work, cpus=cpus), say)
+
+
+def _schedule(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[list[TrialResult]]:
+    from swarmstudy.cluster import scheduler  # imports Ray, so only in the driver
+
+    return scheduler.run(channel, work, cpus)
+
+
+def call(cluster: str, action: Action, say: Say) -> Generator[Any]:
+    """Yield what `action` yields in the driver. Closing the generator cancels it."""
+    local = cluster == "local"
+    scratch = scratch_folder() if local else Path(tempfile.mkdtemp(prefix="swarmstudy-"))
+    environment = private_environment(scratch) if local else client_environment(cluster)
+    # A private Ray is simply killed, but a cluster must be told to cancel our tasks.
+    grace = 0 if local else _CANCEL_SECONDS
+    ours, theirs = multiprocessing.Pipe()  # with no address that another process could reach
+    command = [sys.executable, "-P", "-c", _ENTRY, str(theirs.fileno())]
+    log = (scratch / "driver.log").open("wb")
+    streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log} | _passing(theirs)
+    with log, theirs, supervised(command, scratch, environment, grace, **streams), ours:
+        log.close()  # Windows removes no folder with an open file
+        theirs.close()
+        with contextlib.suppress(OSError):  # a driver that has died is noticed below
+            ours.send_bytes(pickle.dumps((cluster, action), pickle.HIGHEST_PROTOCOL))
+        yield from _listen(cluster, ours, Path(log.name), say)
+
+
+def _passing(pipe: Connection) -> dict[str, Any]:
+    """The options of `Popen` that let a child inherit the pipe, and nothing else."""
+    if sys.platform == "win32":
+        os.set_handle_inheritable(pipe.fileno(), True)
+        handles = {"handle_list": [pipe.fileno()]}
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList=handles)}
+    return {"pass_fds": [pipe.fileno()]}
+
+
+def _listen(cluster: str, pipe: Connection, log: Path, say: Say) -> Generator[Any]:
+    connected, silent = False, 0
+    patience: float = _CONNECT_SECONDS["local" if cluster == "local" else "remote"]
+    while silent < patience:
+        try:
+            if not pipe.poll(1):
+                silent += 1  # counted, not timed, so that a laptop's sleep is no silence
+                continue
+            reply, content = pipe.recv()
+        except (EOFError, OSError):
+            raise failure(cluster, connected, _cause_of_death(log)) from None
+        silent = 0
+        match reply:
+            case Reply.CONNECTED:  # sending data can take any time
+                connected, patience = True, float("inf")
+            case Reply.ITEM:
+                patience = _SILENT_SECONDS
+                yield content
+            case Reply.SAY:
+                say(content)
+            case Reply.DONE:
+                return
+            case Reply.RAISE:
+                raise content
+            case Reply.FAILED:
+                raise failure(cluster, connected, content)
+    raise failure(cluster, connected, f"no answer for {patience} s")
+
+
+def _cause_of_death(log: Path) -> str:
+    """What a driver that died said last, before any native stack trace."""
+    said = log.read_text(errors="replace").partition("*** StackTrace")[0].strip()
+    return re.sub(r"^\[.*?\] \S+ ", "", said.rpartition("\n")[2])[:300] or "its driver ended"
+
+
+def failure(cluster: str, connected: bool, cause: str) -> Exception:
+    if connected:
+        return RunStoppedError(
+            f"The connection to Ray ({cluster}) was lost: {cause}\n"
+            "Finished trials are stored; the same command resumes."
+        )
+    if cluster == "local":
+        return RunStoppedError(f"Ray could not start: {cause}\n--cluster serial runs without Ray.")
+    hint = node_only_hint(cluster) or "\nCheck the address, port and token."
+    return UserError(f"Cannot connect to {cluster}: {cause}{hint}")

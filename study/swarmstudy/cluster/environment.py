@@ -1,0 +1,71 @@
+"""The environment under which Ray's processes report nothing to anyone."""
+
+import os
+import re
+import secrets
+import site
+import tempfile
+from pathlib import Path
+
+RESULTS_VARIABLE = "SWARMSTUDY_RESULTS"
+# Ray's sockets lie some 70 bytes below its folder, and a socket's path may have about 104.
+_LONGEST_BASE = 15
+
+QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # A head sends one report even with statistics off, unless it has nowhere to go.
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+    # Under `uv run`, Ray would upload the working folder and rebuild the environment.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+
+
+def results_root() -> Path:
+    """Where a cluster's head keeps the results of submitted studies."""
+    return Path(os.environ.get(RESULTS_VARIABLE) or Path.home() / "swarmstudy-results").absolute()
+
+
+def ray_folder(scratch: Path) -> Path:
+    """Ray opens its temp folder to all users, so that must lie inside a private one."""
+    return scratch / "ray"
+
+
+def scratch_folder(base: str | None = None) -> Path:
+    """A private folder; without a `base`, one whose path is short enough for Ray's sockets."""
+    usual = tempfile.gettempdir()
+    too_long = os.name == "posix" and len(os.fsencode(usual)) > _LONGEST_BASE
+    if too_long and os.access("/tmp", os.W_OK):
+        usual = "/tmp"
+    folder = Path(base or usual).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix="sws-", dir=folder))
+
+
+def node_environment(home: Path) -> dict[str, str]:
+    """A head asks cloud metadata addresses unless its home holds this file; there is no flag."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    private = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), str(home))
+    return dict(os.environ) | QUIET | private | {"PYTHONUSERBASE": site.getuserbase()}
+
+
+def private_environment(home: Path) -> dict[str, str]:
+    """For a Ray of our own: on loopback, with its own token, deaf to the user's Ray settings."""
+    inherited = node_environment(home).items()
+    # Some of Ray's loopback calls would go to a proxy, were one named.
+    foreign = re.compile("RAY_.*|.*_proxy", re.IGNORECASE)
+    environment = {name: value for name, value in inherited if not foreign.fullmatch(name)}
+    threads = "OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS VECLIB_MAXIMUM_THREADS"
+    environment |= QUIET | dict.fromkeys(threads.split(), "1")
+    environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    return environment | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+
+
+def client_environment(cluster: str) -> dict[str, str]:
+    # Inside a job, Ray would merge the job's code with ours and refuse; and RAY_ADDRESS would
+    # override an address that the user gave.
+    dropped = {"RAY_JOB_CONFIG_JSON_ENV_VAR"}
+    dropped |= set() if cluster == "auto" else {"RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"}
+    environment = {name: value for name, value in os.environ.items() if name not in dropped}
+    if token_path := environment.get("RAY_AUTH_TOKEN_PATH"):
+        environment["RAY_AUTH_TOKEN_PATH"] = str(Path(token_path).resolve())
+    return environment | QUIET

@@ -1,0 +1,56 @@
+"""What a job runs on a cluster's head: the function that came with it.
+
+Both that and its arguments travel in files, so that no name ever meets a shell.
+"""
+
+import gzip
+import importlib.util
+import json
+import logging
+import pickle
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from swarmstudy.errors import RunStoppedError, UserError
+
+FUNCTION_FILE, ARGUMENTS_FILE = "function", "arguments.json"
+# The client finds the function's answer in the job's log, after these words.
+ANSWER_MARK = "The answer is "
+_NEEDS = "numpy pandas pyarrow pydantic scipy rich threadpoolctl filelock psutil tomli_w"
+
+
+def packed(function: Callable[..., str | None]) -> bytes:
+    return gzip.compress(pickle.dumps(function), compresslevel=1)
+
+
+def served_file(name: str) -> Path:
+    """Jobs cannot return files, but the head serves its log folder."""
+    import ray
+
+    context: Any = ray.init("auto", logging_level=logging.ERROR, log_to_driver=False)
+    return Path(context.address_info["session_dir"], "logs", name)
+
+
+def remove_served_file(name: str) -> None:
+    served_file(name).unlink(missing_ok=True)
+
+
+def main() -> None:
+    if lacking := [name for name in _NEEDS.split() if importlib.util.find_spec(name) is None]:
+        sys.exit(f"packages are missing. There: pip install {' '.join(lacking)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a job is stopped
+    try:
+        function = pickle.loads(gzip.decompress(Path(FUNCTION_FILE).read_bytes()))
+        if answer := function(*json.loads(Path(ARGUMENTS_FILE).read_text())):
+            print(ANSWER_MARK + answer)
+    except (UserError, RunStoppedError) as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("Stopped. Finished trials are stored; submit the study again to resume.")
+
+
+if __name__ == "__main__":
+    main()

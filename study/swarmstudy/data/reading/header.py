@@ -1,0 +1,107 @@
+"""Where a grid's data begins, and which row above it names the columns."""
+
+from collections.abc import Collection
+from itertools import pairwise
+from statistics import median_high
+
+from swarmstudy.data.reading import names
+from swarmstudy.data.reading.cells import MISSING, is_number, is_word
+from swarmstudy.errors import UserError
+
+Row = list[str]
+
+
+def find_header(
+    file: str, rows: list[Row], header: bool | None, expected: Collection[str]
+) -> tuple[int | None, int]:
+    """Among a grid's first rows, the index of the header, if any, and of the first data row.
+
+    `header` is the user's word on whether there is one. `expected` are names that a model knows.
+    """
+    body = rows[len(rows) // 2 :]
+    numeric = [
+        index
+        for index, cells in enumerate(zip(*body, strict=True))
+        if sum(map(is_number, cells)) > sum(map(is_word, cells))
+    ]
+    filled = [sum(cell != "" for cell in row) for row in rows]
+    typical = median_high(filled[len(rows) // 2 :])
+
+    def is_heading(row: Row) -> bool:
+        cells = [row[index] for index in numeric]
+        return sum(map(is_word, cells)) > sum(map(is_number, cells))
+
+    def is_title(at: int) -> bool:
+        numbers = any(is_number(rows[at][index]) for index in numeric)
+        return filled[at] < 0.6 * typical and (not numbers or is_heading(rows[at]))
+
+    first = next((at for at in range(len(rows)) if not is_title(at)), 0)
+    if header is False:
+        return None, first
+    known = [at for at, row in enumerate(rows) if 2 * len(set(row) & set(expected)) > len(expected)]
+    # Lines of "key, value" can stand above a header, but they are shorter than it.
+    end = next(
+        (
+            at
+            for at in range(first, len(rows))
+            if filled[at] >= typical and not is_heading(rows[at])
+        ),
+        len(rows),
+    )
+    headings = [at for at in range(first, end) if is_heading(rows[at]) and not is_title(at)]
+    if headings and any(filled[at] >= filled[headings[-1]] for at in range(first, headings[0])):
+        headings = []
+    if headings:  # several are a title, a second language or a row of units
+        best = max(
+            headings,
+            key=lambda at: (
+                at in known,
+                any(map(names.is_target, rows[at])),
+                len(set(rows[at]) - {""}),
+            ),
+        )
+        return best, headings[-1] + 1
+    if known:
+        return known[0], known[0] + 1
+    if header or _names_columns(file, rows[first], rows[first + 1 :], numeric):
+        return first, first + 1
+    return None, first
+
+
+def _names_columns(file: str, row: Row, below: list[Row], numeric: list[int]) -> bool:
+    """Judge a first row that is not simply words above numbers."""
+    if not below:
+        return False
+    columns = list(zip(*below, strict=True))
+    counted = [cell for cell in row if cell]
+    if len(counted) > 2 and counted == [str(n) for n in range(len(counted))]:  # pandas' default
+        return True
+    few_valued = [
+        index
+        for index, cells in enumerate(columns)
+        if index not in numeric and 2 * len(set(cells)) <= len(cells) and row[index] not in MISSING
+    ]
+    novel = [index for index in few_valued if row[index] not in columns[index]]
+    strays = [row[index] for index in numeric if is_word(row[index])]
+    if any(
+        names.is_target(cell) and cell not in cells
+        for cell, cells in zip(row, columns, strict=True)
+    ):
+        return True
+    if not numeric:
+        if len(novel) == len(few_valued) > 1 or (few_valued and not novel):
+            return bool(novel)
+    elif not strays and not novel:
+        return False
+    else:
+        # Wavelengths or years name columns, and run one way.
+        values = [float(row[i]) for i in numeric if row[i].replace(".", "", 1).isdecimal()]
+        if len(values) > 3 and len({b > a for a, b in pairwise(values)}) == 1:
+            return True
+        if not strays:
+            return False
+    doubt = f"its cell '{strays[0]}' is a word above numbers" if strays else "it is all text"
+    raise UserError(
+        f"{file}: the table's first row may be a header or data, as {doubt}."
+        " Give --header or --no-header."
+    )

@@ -1,0 +1,1 @@
+"""Running trials: one, and a batch of them."""

@@ -1,0 +1,143 @@
+"""One trial: data and settings in, one result out."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from swarmbp.base import Floats, Integers
+from swarmbp.evaluator import GenomeEvaluator
+from swarmbp.pipeline import Distributor, fit
+from swarmbp.recipe import Problem, Recipe
+from swarmbp.rows import Rows
+from swarmbp.search.loop import Evaluate
+from swarmbp.training.loop import DivergedError
+from swarmstudy.data.dataset import Dataset
+from swarmstudy.data.encoder import Encoder, Preprocessing, fit_encoder
+from swarmstudy.data.splits import Split, SplitSpec
+from swarmstudy.execution.metrics import score
+from swarmstudy.execution.result import Curves, Predictions, Status, StoredModel, TrialResult
+from swarmstudy.methods.method import Method
+
+_TRIAL_STREAM = 1
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """One method's settings on one dataset. With a split and a seed, `id` identifies a trial."""
+
+    id: str
+    data_digest: str
+    method: Method
+    split_spec: SplitSpec
+    root_seed: int
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A split, encoded. Trials that differ only in seed or in engine settings share it.
+
+    `known_truth` is that of the problem's rows, in the user's units.
+    """
+
+    encoder: Encoder
+    problem: Problem
+    known_truth: Floats | Integers
+    test_inputs: Floats
+    test_truth: Floats | Integers
+    test_row_numbers: Integers
+
+
+def prepare(data: Dataset, split: Split, preprocessing: Preprocessing) -> Prepared:
+    known = np.r_[split.training, split.validation]
+    encoder = fit_encoder(data, split.training, known, preprocessing)
+    inputs, truth = encoder.inputs(data.features, known), data.truth[known]
+    if data.schema.labels is None:
+        rows = Rows.of(inputs, (truth - encoder.target_center) / encoder.target_scale)
+    else:
+        rows = Rows.of(inputs, np.searchsorted(encoder.classes, truth), len(encoder.classes))
+    groups = None if data.groups is None else data.groups[known]
+    problem = Problem(rows, len(split.training), groups, len(encoder.ramp_source))
+    test = encoder.inputs(data.features, split.test), data.truth[split.test]
+    return Prepared(encoder, problem, truth, *test, data.row_numbers[split.test])
+
+
+def trial_seed(root_seed: int, split: int, seed: int) -> np.random.SeedSequence:
+    return np.random.SeedSequence([root_seed, _TRIAL_STREAM, split, seed])
+
+
+def run_trial(
+    configuration: Configuration, split: int, seed: int, prepared: Prepared, distribute: Distributor
+) -> TrialResult:
+    """`seconds` covers learning and scoring; the shared encoding of the split is not in it."""
+    method, stream = configuration.method, trial_seed(configuration.root_seed, split, seed)
+    result = TrialResult(configuration.id, split, seed, Status.OK, search_seconds=0, evaluations=0)
+    if method.learner == "network":
+        started = time.perf_counter()
+        result = _run_network(result, method.recipe, prepared, stream, distribute)
+    else:
+        from swarmstudy.execution import sklearn_models  # scikit-learn takes a second to import
+
+        started = time.perf_counter()
+        result = _scored(
+            result, prepared, sklearn_models.fit(method, prepared.problem.known, stream)
+        )
+    return replace(result, seconds=time.perf_counter() - started)
+
+
+def _run_network(
+    result: TrialResult,
+    recipe: Recipe,
+    prepared: Prepared,
+    stream: np.random.SeedSequence,
+    distribute: Distributor,
+) -> TrialResult:
+    search_seconds = []
+
+    @contextmanager
+    def timed(evaluator: GenomeEvaluator) -> Iterator[Evaluate]:
+        started = time.perf_counter()
+        with distribute(evaluator) as evaluate:
+            yield evaluate
+        search_seconds.append(time.perf_counter() - started)
+
+    fitted = fit(recipe, prepared.problem, stream, timed)
+    committee, best, searches = fitted.committee, fitted.best, fitted.searches
+    curves = Curves(None, None, fitted.losses)
+    if searches:
+        curves = Curves(searches[0].best_curve, searches[0].mean_curve, fitted.losses)
+    return replace(
+        _scored(result, prepared, committee.outputs),
+        search_seconds=sum(search_seconds),
+        evaluations=sum(search.evaluations for search in searches),
+        epochs=len(fitted.losses),
+        chosen_hidden="-".join(map(str, best.network.sizes[1:-1])),
+        chosen_decay=best.decay,
+        chosen_ramp_scale=best.ramp_scale if prepared.problem.ramps else None,
+        curves=curves,
+        model=StoredModel(committee.sizes, committee.weights, prepared.encoder.json),
+    )
+
+
+def _scored(
+    result: TrialResult, prepared: Prepared, outputs_of: Callable[[Floats], Floats]
+) -> TrialResult:
+    problem, truth, test_truth = prepared.problem, prepared.known_truth, prepared.test_truth
+    outputs = outputs_of(problem.known.inputs[:-1]), outputs_of(prepared.test_inputs[:-1])
+    if not all(np.isfinite(each).all() for each in outputs):
+        raise DivergedError("the trained model's outputs are not finite")
+    known, test = map(prepared.encoder.decode, outputs)
+    cut = problem.training
+    flat = test_truth.astype(float).ravel(), test.astype(float).ravel()
+    return replace(
+        result,
+        test=score(test_truth, test),
+        validation=score(truth[cut:], known[cut:]) if cut < len(truth) else None,
+        train=score(truth[:cut], known[:cut]),
+        test_rows=len(test),
+        validation_rows=len(truth) - cut,
+        train_rows=cut,
+        predictions=Predictions(prepared.test_row_numbers, *flat),
+    )

@@ -1,0 +1,1 @@
+"""Presets, typed settings and plug-ins."""

@@ -1,0 +1,76 @@
+"""A method: typed settings for every step of the one pipeline."""
+
+import fnmatch
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Literal
+
+from swarmbp.recipe import Recipe
+from swarmbp.search import ALGORITHMS
+from swarmbp.training import TRAINERS
+from swarmstudy.data.encoder import Preprocessing
+from swarmstudy.methods.plugin_search import PluginSearch
+from swarmstudy.methods.presets import Settings
+
+# These turn a step off, so they count even where the rest of its settings do not.
+_SWITCHES = ("search.algorithm", "train.epochs")
+_NAMES: dict[type, str] = {kind: name for name, kind in (ALGORITHMS | TRAINERS).items()}
+
+
+@dataclass(frozen=True)
+class Method:
+    """As `resolve` makes one, a setting that has no effect is at its default."""
+
+    preprocessing: Preprocessing
+    recipe: Recipe
+    learner: Literal["network", "svm", "forest", "sklearn-mlp"] = "network"
+
+    @property
+    def validates(self) -> bool:
+        search = self.recipe.search
+        return bool(
+            (search.algorithm and search.rows == "validation") or self.recipe.train.patience
+        )
+
+    @property
+    def settings(self) -> Settings:
+        """Those that have an effect, as a study file names them and the results store them."""
+        unused = self.unused()
+        return {key: value for key, value in self.all_settings().items() if key not in unused}
+
+    def parts(self) -> list[tuple[str, Any]]:
+        """Each dataclass of settings, with what stands before its keys."""
+        search, train = self.recipe.search, self.recipe.train
+        parts = [("", self), ("", self.preprocessing), ("", self.recipe), ("search.", search)]
+        parts += [("train.", train), ("train.", train.trainer), ("search.", search.algorithm)]
+        return [(prefix, part) for prefix, part in parts if part is not None]
+
+    def all_settings(self) -> Settings:
+        return {prefix + name: value for prefix, part in self.parts() for name, value in _own(part)}
+
+    def unused(self) -> dict[str, str]:
+        """The keys that have no effect, each with the reason."""
+        keys = self.all_settings().keys()
+        if self.learner != "network":
+            used = {"learner", "scaling", *(["hidden"] if self.learner == "sklearn-mlp" else [])}
+            return dict.fromkeys(keys - used, f"the learner is '{self.learner}'")
+        reasons = {} if self.preprocessing.ramps else {"ramp_scale": "ramps is 0"}
+        for pattern, reason in self.recipe.unused():
+            for key in fnmatch.filter(keys - set(_SWITCHES), pattern):
+                reasons.setdefault(key, reason)
+        return reasons
+
+
+def _own(part: Any) -> Iterator[tuple[str, Any]]:
+    """A part's settings, without the parts within it. An algorithm or trainer goes by its name."""
+    if isinstance(part, PluginSearch):
+        yield from part.parameters.items()
+        return
+    for field in fields(part):
+        value = getattr(part, field.name)
+        if isinstance(value, PluginSearch):
+            yield field.name, value.plugin.path
+        elif field.name in ("algorithm", "trainer"):
+            yield field.name, _NAMES.get(type(value), "none")
+        elif not is_dataclass(value):
+            yield field.name, value

@@ -1,0 +1,99 @@
+"""A preset and a user's overrides -> a checked method."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+
+from swarmbp.recipe import Recipe, Search, Training
+from swarmbp.search import ALGORITHMS
+from swarmbp.search.base import Algorithm
+from swarmbp.training import TRAINERS
+from swarmstudy import limits
+from swarmstudy.data.encoder import Preprocessing
+from swarmstudy.errors import UserError, listing, unknown
+from swarmstudy.methods.method import Method
+from swarmstudy.methods.plugin_settings import plugin_search
+from swarmstudy.methods.plugins import Plugin, capture
+from swarmstudy.methods.presets import PRESETS, Settings
+from swarmstudy.methods.validation import validated
+
+# The key of every algorithm's and trainer's own setting, with the key that chooses among them.
+_CHOOSERS = {
+    f"{table}.{field.name}": f"{table}.{chooser}"
+    for table, chooser, kinds in (
+        ("search", "algorithm", ALGORITHMS),
+        ("train", "trainer", TRAINERS),
+    )
+    for kind in kinds.values()
+    for field in fields(kind)  # type: ignore[arg-type]
+}
+
+
+def resolve(
+    preset: str, overrides: Settings, folder: Path, captured: dict[str, Plugin]
+) -> tuple[Method, dict[str, str]]:
+    """The method, and for each override that has no effect, the reason."""
+    if preset not in PRESETS:
+        raise unknown("preset", preset, PRESETS)
+    given = PRESETS[preset] | overrides
+    name = _name(given, "search.algorithm", "none")
+    if ":" in name and name not in captured:
+        captured[name] = capture(name, folder)
+    if name not in ("none", *ALGORITHMS, *captured):
+        raise unknown("search.algorithm", name, ["none", *ALGORITHMS, "module:Class"])
+    algorithm: Algorithm | None = None
+    if name in captured:
+        # A preset's values are meant for its own algorithm, whatever a plug-in calls its fields.
+        algorithm = plugin_search(captured[name], overrides)
+    elif name != "none":
+        algorithm = validated(ALGORITHMS[name], "search.", given)
+    method = _method(given, algorithm)
+    settings, unused = method.all_settings(), method.unused()
+    for key in [key for key in overrides if key not in settings]:
+        if key not in _CHOOSERS:
+            raise unknown("setting", key, settings)
+        unused[key] = f"{_CHOOSERS[key]} is '{settings[_CHOOSERS[key]]}'"
+    # What has no effect is no part of a trial's identity, so it must not reach the engine.
+    if given.keys() & unused.keys():
+        used = {key: value for key, value in given.items() if key not in unused}
+        method = _method(used, algorithm if "search.algorithm" in used else None)
+    _check_together(method)
+    return method, {key: unused[key] for key in overrides if key in unused}
+
+
+def _name(given: Settings, key: str, default: str) -> str:
+    if not isinstance(name := given.get(key, default), str):
+        raise UserError(f"'{key}' must be text; it is {name!r}.")
+    return name
+
+
+def _method(given: Settings, algorithm: Algorithm | None) -> Method:
+    if (name := _name(given, "train.trainer", "scg")) not in TRAINERS:
+        raise unknown("train.trainer", name, TRAINERS)
+    search = validated(Search, "search.", given, algorithm=algorithm)
+    search = replace(search, genes=tuple(sorted(set(search.genes), reverse=True)))
+    train = validated(Training, "train.", given, trainer=validated(TRAINERS[name], "train.", given))
+    recipe = validated(Recipe, "", given, search=search, train=train)
+    preprocessing = validated(Preprocessing, "", given)
+    method: Method = validated(Method, "", given, preprocessing=preprocessing, recipe=recipe)
+    return method
+
+
+def _check_together(method: Method) -> None:
+    recipe, search = method.recipe, method.recipe.search
+    layers, genes = len(recipe.hidden), search.genes
+    if not 1 <= layers <= limits.HIDDEN_LAYERS:
+        raise UserError(f"'hidden' must list 1 to {limits.HIDDEN_LAYERS} layer sizes.")
+    if isinstance(search.bound, tuple) and len(search.bound) != layers + 1:
+        raise UserError(f"'search.bound' must be one number, or {layers + 1}: one a layer.")
+    if not genes:
+        raise UserError("'search.genes' must name at least one gene.")
+    if not search.epochs and ("weights" not in genes or "decay" in genes):
+        raise UserError(f"'search.epochs' must be above 0 to score the genes {listing(genes)}.")
+    if "decay" in genes and not recipe.train.decay:
+        raise UserError("'train.decay' must be above 0 while 'search.genes' has 'decay'.")
+    if "ramps" in genes and not method.preprocessing.ramps:
+        raise UserError("'ramps' must be above 0 while 'search.genes' has 'ramps'.")
+    if search.fitness == "cross-entropy" and recipe.output == "linear":
+        raise UserError("'search.fitness' cannot be cross-entropy with linear outputs.")
+    if not recipe.train.epochs and not search.sets_weights:
+        raise UserError("'train.epochs' must be above 0 unless a search sets the weights.")

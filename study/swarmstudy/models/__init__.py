@@ -1,0 +1,1 @@
+"""Trained models: fitting, saving, predicting, exporting, and as estimators."""

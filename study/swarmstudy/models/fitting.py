@@ -1,0 +1,39 @@
+"""Train one final model on all of a dataset's rows."""
+
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from swarmbp import pipeline
+from swarmbp.training.loop import DivergedError
+from swarmstudy.data.dataset import Dataset
+from swarmstudy.data.splits import SplitSpec, make_split
+from swarmstudy.errors import UserError
+from swarmstudy.execution.trial import prepare, trial_seed
+from swarmstudy.methods.overrides import refuse_unused, unused_in_regression
+from swarmstudy.methods.presets import Settings
+from swarmstudy.methods.resolve import resolve
+from swarmstudy.models.model import Model
+from swarmstudy.planning.feasibility import check_method
+
+
+def fit_model(data: Dataset, preset: str, overrides: Settings, seed: int) -> Model:
+    """Validation rows are set aside only for a method that uses them."""
+    method, unused = resolve(preset, overrides, Path.cwd(), {})
+    if data.schema.labels is None:
+        unused |= dict.fromkeys(unused_in_regression(overrides), "the task is regression")
+    refuse_unused(unused)
+    if method.learner != "network":
+        raise UserError(
+            f"'{preset}' is scikit-learn's model, for comparison only; it cannot be saved."
+        )
+    spec = SplitSpec(test=0, validation=SplitSpec.validation if method.validates else 0)
+    check_method(f"'{preset}'", method, data, spec)
+    prepared = prepare(data, make_split(data, spec, seed, 0), method.preprocessing)
+    try:
+        with threadpool_limits(1), np.errstate(all="ignore"):
+            fitted = pipeline.fit(method.recipe, prepared.problem, trial_seed(seed, 0, 0))
+    except DivergedError as error:
+        raise UserError(f"'{preset}': {error}.") from None
+    return Model(data.schema, method.settings, prepared.encoder, fitted.committee)

@@ -1,0 +1,66 @@
+"""Whether a study can run as asked, on its data and within the stated limits."""
+
+from swarmbp.network import Network
+from swarmbp.training.lm import LM
+from swarmstudy import limits
+from swarmstudy.data.dataset import Dataset, Task
+from swarmstudy.data.encoder import MOST_RAMPS
+from swarmstudy.data.splits import SplitSpec, make_split
+from swarmstudy.errors import UserError, unknown
+from swarmstudy.execution.metrics import METRICS, metrics_for
+from swarmstudy.methods.method import Method
+from swarmstudy.methods.overrides import unused_in_regression
+from swarmstudy.planning.grid import GridPoint, count_points
+from swarmstudy.planning.study_file import Study
+
+
+def check_size(study: Study, splits: int) -> None:
+    if (points := sum(map(count_points, study.methods))) > limits.GRID_POINTS:
+        raise UserError(f"The grids have {points:,} points; the limit is {limits.GRID_POINTS:,}.")
+    if (trials := points * len(study.data) * splits * study.seeds) > limits.TRIALS:
+        raise UserError(f"The study has {trials:,} trials; the limit is {limits.TRIALS:,}.")
+
+
+def check_tasks(metric: str | None, points: list[GridPoint], tasks: set[Task]) -> None:
+    if metric and METRICS[metric].task not in tasks:
+        raise unknown(f"metric for {min(tasks)}", metric, metrics_for(min(tasks)))
+    if "classification" in tasks:
+        return
+    for point in points:
+        if keys := unused_in_regression(point.overrides):
+            setting = f"'{keys[0]}' = {point.overrides[keys[0]]!r}"
+            raise UserError(f"Method '{point.table.title}': regression would ignore {setting}.")
+
+
+def check_splits(data: Dataset, study: Study) -> None:
+    spec, splits = study.splitting()
+    if study.split.kind == "group" and data.groups is None:
+        raise UserError("splitting by group needs 'group', the column that names the groups.")
+    if spec.kind == "ordered" and data.groups is not None:
+        raise UserError("'group' cannot be combined with ordered splits.")
+    if data.fixed_test and (spec.kind == "kfold" or (spec.kind == "ordered" and splits > 1)):
+        raise UserError(f"'test_path' fixes the test rows, which {spec.kind} splits vary.")
+    for number in range({"random": 1, "kfold": spec.folds, "ordered": splits}[spec.kind]):
+        make_split(data, spec, study.root_seed, number)
+
+
+def check_method(what: str, method: Method, data: Dataset, spec: SplitSpec) -> None:
+    recipe, schema = method.recipe, data.schema
+    if method.validates and not spec.validation:
+        raise UserError(f"{what} needs validation rows, but 'split.validation' is 0.")
+    inputs = schema.measured + sum(len(column.categories or ()) for column in schema.features)
+    inputs += min(MOST_RAMPS, schema.measured * method.preprocessing.ramps)
+    hidden = () if method.learner in ("svm", "forest") else recipe.hidden
+    weights = Network((inputs, *hidden, schema.outputs)).length
+    cells = len(data.truth) * (inputs + schema.outputs)
+    genes = weights * recipe.search.population if recipe.search.sets_weights else 0
+    sizes = [
+        (cells, limits.ENCODED_CELLS, "encoded cells (rows × inputs and outputs)"),
+        (weights * recipe.committee, limits.WEIGHTS, "weights ('hidden', 'committee')"),
+        (genes, limits.POPULATION_GENES, "genes ('search.population' × weights)"),
+    ]
+    if isinstance(recipe.train.trainer, LM):
+        sizes.append((weights, limits.LM_WEIGHTS, "weights ('hidden') for the trainer 'lm'"))
+    for size, limit, unit in sizes:
+        if size > limit:
+            raise UserError(f"{what} has {size:,} {unit}; the limit is {limit:,}.")

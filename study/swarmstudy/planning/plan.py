@@ -1,0 +1,116 @@
+"""A study -> its data and its configurations. Every check on the input has passed by the end."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import swarmbp
+from swarmstudy.data.dataset import Dataset
+from swarmstudy.data.reading.assemble import LoadedData, read_dataset
+from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.errors import UserError, about, printable, unknown
+from swarmstudy.execution.batch import Batch, Work
+from swarmstudy.execution.metrics import metrics_for
+from swarmstudy.execution.trial import Configuration
+from swarmstudy.methods.plugins import Plugin
+from swarmstudy.planning.feasibility import check_method, check_size, check_splits, check_tasks
+from swarmstudy.planning.grid import GridPoint, expand
+from swarmstudy.planning.identity import configuration_id
+from swarmstudy.planning.study_file import Study
+from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.index import Index
+from swarmstudy.store.manifest import DatasetEntry, Manifest, Variant, axis_text, versions
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`configurations` are keyed by id and `datasets` by digest. `fanout` is None for automatic."""
+
+    manifest: Manifest
+    configurations: dict[str, Configuration]
+    datasets: dict[str, Dataset]
+    fanout: int | None
+    description: str
+
+    def work_left(self, folder: ResultsFolder) -> Work:
+        unfinished = folder.read(self.manifest, Index.unfinished)
+        batches = [Batch(self.configurations[id_], trials) for id_, trials in unfinished.items()]
+        needed = {batch.configuration.data_digest for batch in batches}
+        return Work(batches, {digest: self.datasets[digest] for digest in needed}, self.fanout)
+
+
+def make_plan(study: Study, name: str, folder: Path) -> Plan:
+    """Paths in the study are relative to `folder`."""
+    spec, splits = study.splitting()
+    check_size(study, splits)
+    _check_unique("method", method_names := [table.title for table in study.methods])
+    if study.baseline is not None and printable(study.baseline) not in method_names:
+        raise unknown("baseline", str(study.baseline), method_names)
+    captured: dict[str, Plugin] = {}
+    points = [point for table in study.methods for point in expand(table, folder, captured)]
+    _check_unique("dataset", [options.title for options in study.data])
+    loaded = {options.title: read_dataset(options, folder) for options in study.data}
+    datasets = {title: each.data for title, each in loaded.items()}
+    check_tasks(study.metric, points, {data.schema.task for data in datasets.values()})
+    for title, data in datasets.items():
+        with about(f"Dataset '{title}'"):
+            check_splits(data, study)
+    configurations, variants = {}, []
+    for point in points:
+        ids = []
+        for title, data in datasets.items():
+            check_method(f"'{point.table.title}' on '{title}'", point.method, data, spec)
+            ids.append(id_ := configuration_id(point.method, data, spec, study.root_seed))
+            configurations[id_] = Configuration(
+                id_, data.digest, point.method, spec, study.root_seed
+            )
+        variants.append(_variant(point, ids))
+    manifest = Manifest(
+        name=name,
+        engine_revision=swarmbp.REVISION,
+        versions=versions(),
+        root_seed=study.root_seed,
+        splits=splits,
+        seeds=study.seeds,
+        design=spec,
+        baseline=study.baseline or method_names[0],
+        datasets=[_entry(each, loaded[each.title], study.metric) for each in study.data],
+        variants=variants,
+    )
+    by_digest = {data.digest: data for data in datasets.values()}
+    fanout = None if study.fanout == "auto" else study.fanout
+    description = "\n".join(each.describe(title) for title, each in loaded.items())
+    return Plan(manifest, configurations, by_digest, fanout, description)
+
+
+def _check_unique(what: str, names: list[str]) -> None:
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise UserError(f"{count} {what}s are called '{name}'. Give each a 'name' of its own.")
+
+
+def _variant(point: GridPoint, ids: list[str]) -> Variant:
+    return Variant(
+        method=point.table.title,
+        variant=", ".join(f"{key}={axis_text(value)}" for key, value in point.axes.items()),
+        preset=point.table.use,
+        axes=point.axes,
+        settings=point.method.settings,
+        cells=ids,
+    )
+
+
+def _entry(options: DataOptions, loaded: LoadedData, metric: str | None) -> DatasetEntry:
+    metrics = metrics_for(loaded.data.schema.task)
+    return DatasetEntry(
+        name=options.title,
+        digest=loaded.data.digest,
+        metric=metric if metric in metrics else metrics[0],
+        options={
+            key: list(map(printable, value)) if key.endswith("path") else value
+            for key, value in options.model_dump(exclude_defaults=True).items()
+        },
+        facts=loaded.facts(),
+        columns=loaded.data.schema,
+        points=loaded.data.sample_points(),
+    )

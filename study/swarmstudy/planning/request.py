@@ -1,0 +1,91 @@
+"""What the user asked to run: a study file, or bare data that gets the default comparison."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.errors import UserError, printable
+from swarmstudy.files import is_among
+from swarmstudy.planning.parsing import parse
+from swarmstudy.planning.plan import Plan, make_plan
+from swarmstudy.planning.study_file import Study, read_study
+from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.placement import RESULTS, default_folder
+from swarmstudy.store.source import Origin, Source
+
+DEFAULT_METHODS = ("bp2", "gapso-bp", "gapso-plus", "bp-plus", "forest")
+
+
+@dataclass(frozen=True)
+class Request:
+    """`inputs` are the files that were read. `study_file` is the text of one to leave in `out`."""
+
+    plan: Plan
+    out: Path
+    source: Source
+    inputs: tuple[Path, ...] = ()
+    study_file: str | None = None
+
+
+def open_request(
+    given: list[Path] | dict[str, Any], options: dict[str, Any], out: Path | None
+) -> Request:
+    """`options` are keys of [[data]], for bare data files."""
+    folder, name, text = Path.cwd(), "study", None
+    if isinstance(given, dict):
+        study = parse(Study, given)
+        source = [_data_origin(data, folder, "dict") for data in study.data]
+    elif given[0].suffix.lower() == ".toml":
+        if len(given) > 1:
+            raise UserError("Give one study file, or data files.")
+        if options:
+            raise UserError(f"With a study file, set '{min(options)}' in its [[data]] table.")
+        file = given[0]
+        study, folder, name = read_study(file), file.absolute().parent, file.stem
+        source = [Origin.of([file])]
+        if ResultsFolder(file.parent).left(file) and (out is None or is_among(out, [folder])):
+            out, source = file.parent, []  # it stands for the folder's own source
+    else:
+        content = _default_study(given, options)
+        study, text = parse(Study, content), _as_toml(content)
+        source = [_data_origin(study.data[0], folder, "data")]
+    plan = make_plan(study, study.name or name, folder)
+    inputs = tuple(path for data in study.data for path in data.files(folder))
+    out = out or default_folder(RESULTS, plan.manifest.name, plan.manifest, source)
+    return Request(plan, out, source, inputs, text)
+
+
+def _data_origin(data: DataOptions, folder: Path, kind: str) -> Origin:
+    """Another sheet or variable is another table; another target is an edit."""
+    within = (data.builtin, data.sheet, data.inputs)
+    detail = " ".join([kind, *(str(part) for part in within if part is not None)])
+    return Origin.of(data.files(folder), detail)
+
+
+def _default_study(paths: list[Path], options: dict[str, Any]) -> dict[str, Any]:
+    def absolute(names: list[Any]) -> str | list[str]:
+        full = [Path(name).absolute().as_posix() for name in names]
+        return full[0] if len(full) == 1 else full
+
+    data = {"path": absolute(paths)} | options
+    if "test_path" in options:
+        data["test_path"] = absolute(options["test_path"])
+    defaults = {key: Study.model_fields[key].default for key in ("root_seed", "splits", "seeds")}
+    methods = [{"use": preset} for preset in DEFAULT_METHODS]
+    return {"name": printable(paths[0].stem), **defaults, "data": [data], "methods": methods}
+
+
+def _as_toml(content: dict[str, Any]) -> str:
+    """With [[tables]] spelt out, as in the manual; the library would inline them."""
+    lists = {key: content[key] for key in ("data", "methods")}
+    blocks = [tomli_w.dumps({key: value for key, value in content.items() if key not in lists})]
+    blocks += [
+        f"[[{key}]]\n{tomli_w.dumps(table)}" for key, tables in lists.items() for table in tables
+    ]
+    return (
+        "# Edit this file and give it to `swarmstudy run`: only new trials are computed.\n"
+        + "\n".join(blocks)
+    )

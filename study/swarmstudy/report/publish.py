@@ -1,0 +1,30 @@
+"""Write the tables and the report that follow from a folder's stored trials."""
+
+from functools import partial
+
+from swarmstudy.analysis.results import Results
+from swarmstudy.store.derived import DerivedFiles
+from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.manifest import Manifest
+
+
+def publish(
+    folder: ResultsFolder, manifest: Manifest, language: str | None, force: bool = False
+) -> Results:
+    """Nothing is rewritten that is up to date, and nothing stays that is not.
+
+    A `language` of None skips the report.
+    """
+    # First, so that a trial which is stored meanwhile leaves these files out of date.
+    derived = DerivedFiles(folder, manifest, language)
+    results = Results(folder, manifest)
+    try:
+        derived.write_tables(partial(getattr, results), force)
+        if language and (force or not derived.has_report()):
+            from swarmstudy.report.build import build_report  # matplotlib takes a second to import
+
+            for warning in build_report(results, language, derived):
+                folder.say(warning)
+    finally:
+        derived.discard_outdated()
+    return results

@@ -1,0 +1,15 @@
+"""The names within a results folder."""
+
+MANIFEST = "study.json"
+PARTS = "parts"
+LEDGER = "swarmstudy.ledger"
+LOCK = ".lock"
+EDITED = "edited"
+
+# Derived from the manifest and the parts.
+PAGE = "report.html"
+FIGURES = "figures"
+TEXT_TABLES = "tables"
+_TABLES = "trials curves predictions summary comparisons controls selection ranks"
+TABLES = {name: f"{name}.parquet" for name in _TABLES.split()}
+PLACES = ("", f"{FIGURES}/", f"{TEXT_TABLES}/")

@@ -1,0 +1,105 @@
+"""`study.json`: all that is needed to make sense of a folder of results."""
+
+import platform
+from importlib import metadata
+from typing import Annotated, Any
+
+import pandas as pd
+from pydantic import BaseModel, BeforeValidator
+
+import swarmbp
+from swarmstudy.data.dataset import Schema
+from swarmstudy.data.splits import SplitSpec
+from swarmstudy.errors import printable
+from swarmstudy.methods.presets import Settings
+
+FORMAT_VERSION = 1
+# These name a configuration in every table, and its id leads to its stored trials.
+NAMES = ["dataset", "method", "variant"]
+KEYS = ["id", *NAMES]
+
+# Every table, figure and page takes its names from here.
+Name = Annotated[str, BeforeValidator(printable)]
+
+
+class DatasetEntry(BaseModel):
+    """`points` are some rows (x1, x2, class) of a two-feature set, for its decision regions."""
+
+    name: Name
+    digest: str
+    metric: str
+    options: dict[str, Any]
+    facts: dict[str, Any]
+    columns: Schema
+    points: list[tuple[float, float, int]] = []
+
+    @property
+    def fixed_test(self) -> bool:
+        return bool(self.facts["test_rows"])
+
+
+class Variant(BaseModel):
+    """One grid point of one method. `cells` holds its configuration's id on each dataset."""
+
+    method: Name
+    variant: Name
+    preset: str
+    axes: dict[str, Any]
+    settings: Settings
+    cells: list[str]
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    name: Name
+    engine_revision: int
+    versions: dict[str, str]
+    root_seed: int
+    splits: int
+    seeds: int
+    design: SplitSpec
+    baseline: Name
+    datasets: list[DatasetEntry]
+    variants: list[Variant]
+
+    @property
+    def total(self) -> int:
+        return len(self.datasets) * len(self.variants) * self.splits * self.seeds
+
+    def configurations(self) -> pd.DataFrame:
+        """One row for each variant on each dataset. Equal settings on equal data share an id.
+
+        `resampled` says whether the splits vary the test rows.
+        """
+        rows = [
+            (
+                v.cells[at],
+                d.name,
+                v.method,
+                v.variant,
+                d.metric,
+                not d.fixed_test,
+                v.settings,
+                v.axes,
+            )
+            for at, d in enumerate(self.datasets)
+            for v in self.variants
+        ]
+        table = pd.DataFrame(rows, columns=[*KEYS, "metric", "resampled", "settings", "axes"])
+        return table.astype({"id": pd.CategoricalDtype(table["id"].unique())})
+
+    def dataset(self, name: str) -> DatasetEntry:
+        return next(entry for entry in self.datasets if entry.name == name)
+
+
+def versions() -> dict[str, str]:
+    packages = ("numpy", "scipy", "scikit-learn", "pandas", "pyarrow", "ray")
+    found = {d.name: d.version for name in packages for d in metadata.distributions(name=name)}
+    python, system = platform.python_version(), f"{platform.system()} {platform.machine()}"
+    return {"swarmstudy": swarmbp.__version__, **found, "python": python, "system": system}
+
+
+def axis_text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(axis_text, value)) + "]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
