@@ -44,13 +44,11 @@ class GenomeEvaluator:
 
     def _score(self, genome: Floats) -> float:
         candidate = self.genome.decode(genome, self.search.width)
-        tallies = []
+        tallies, epochs = [], self.search.epochs
         for number, (training, validation) in enumerate(self.folds):
             rng = np.random.default_rng([1, number])
             try:
-                weights, _ = learn(
-                    self.recipe, candidate, training, self.ramps, self.search.epochs, rng
-                )
+                weights, _ = learn(self.recipe, candidate, training, self.ramps, epochs, rng)
             except DivergedError:
                 return np.inf
             fitness = Fitness(candidate.network, validation, self.measure)

@@ -50,9 +50,8 @@ class Fitness:
                     if shape not in self._blocks:
                         self._blocks[shape] = _Block(self.network, *shape)
                     block = self._blocks[shape]
-                    self.network.forward(
-                        some_layers, [chunk.inputs, *block.hidden], block.by_member
-                    )
+                    signals = [chunk.inputs, *block.hidden]
+                    self.network.forward(some_layers, signals, block.by_member)
                     self._tally(block, chunk, tallies[members])
         return tallies
 

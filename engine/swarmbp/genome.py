@@ -31,12 +31,8 @@ class Genome:
 
     def __init__(self, recipe: Recipe, rows: Rows) -> None:
         self.recipe, self.search, self.widest = recipe, recipe.search, recipe.network(rows)
-        lengths = {
-            "weights": self.widest.length,
-            "hidden": len(recipe.hidden),
-            "decay": 1,
-            "ramps": 1,
-        }
+        layers = len(recipe.hidden)
+        lengths = {"weights": self.widest.length, "hidden": layers, "decay": 1, "ramps": 1}
         self.parts: dict[str, slice] = {}
         self.length = 0
         for gene, length in lengths.items():

@@ -38,9 +38,8 @@ class Network:
         """Views (..., inputs + 1, units) into flat `weights` (..., length)."""
         views, start = [], 0
         for length, units in zip(self.layer_lengths, self.sizes[1:], strict=True):
-            views.append(
-                weights[..., start : start + length].reshape(*weights.shape[:-1], -1, units)
-            )
+            flat = weights[..., start : start + length]
+            views.append(flat.reshape(*weights.shape[:-1], -1, units))
             start += length
         return views
 

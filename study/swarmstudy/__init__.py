@@ -6,23 +6,15 @@ from typing import TYPE_CHECKING, Any
 from swarmbp import __version__ as __version__
 
 if TYPE_CHECKING:
-    from swarmstudy.analysis.results import Results
-    from swarmstudy.api import load, run
-    from swarmstudy.errors import RunStoppedError, UserError
-    from swarmstudy.models.estimators import GAPSOClassifier, GAPSORegressor
-    from swarmstudy.models.model import Model, load_model
-
-__all__ = [
-    "GAPSOClassifier",
-    "GAPSORegressor",
-    "Model",
-    "Results",
-    "RunStoppedError",
-    "UserError",
-    "load",
-    "load_model",
-    "run",
-]
+    from swarmstudy.analysis.results import Results as Results
+    from swarmstudy.api import load as load
+    from swarmstudy.api import run as run
+    from swarmstudy.errors import RunStoppedError as RunStoppedError
+    from swarmstudy.errors import UserError as UserError
+    from swarmstudy.models.estimators import GAPSOClassifier as GAPSOClassifier
+    from swarmstudy.models.estimators import GAPSORegressor as GAPSORegressor
+    from swarmstudy.models.model import Model as Model
+    from swarmstudy.models.model import load_model as load_model
 
 _HOMES = {
     "api": ("load", "run"),
@@ -31,6 +23,7 @@ _HOMES = {
     "models.model": ("Model", "load_model"),
     "analysis.results": ("Results",),
 }
+__all__ = [name for names in _HOMES.values() for name in names]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 from swarmstudy.analysis.results import Results
 from swarmstudy.cluster.address import check_attached
 from swarmstudy.cluster.driver_client import run_on_ray
-from swarmstudy.errors import RunStoppedError
+from swarmstudy.errors import RESUMES, RunStoppedError
 from swarmstudy.execution.batch import Work
 from swarmstudy.execution.runner import run_serial
 from swarmstudy.files import as_path
@@ -17,7 +17,6 @@ from swarmstudy.report.progress import ProgressDisplay
 from swarmstudy.report.publish import publish
 from swarmstudy.report.terminal import Terminal
 from swarmstudy.store.folder import ResultsFolder
-from swarmstudy.store.manifest import Manifest
 from swarmstudy.store.recorder import Recorder
 
 PathLike = str | os.PathLike[str]
@@ -63,12 +62,14 @@ def execute(
             if request.study_file:
                 _leave_study_file(folder, request.study_file)
             if (work := request.plan.work_left(folder)).batches:
-                _compute(work, folder, manifest, cluster, cpus, terminal)
+                start = f"Running {work.trials:,} of {manifest.total:,} trials ({cluster})"
+                terminal.say(f"{start} into {folder.path}")
+                _compute(work, Recorder(folder, manifest), cluster, cpus, terminal)
             else:
                 terminal.say(f"All {manifest.total:,} trials are already stored.")
             return publish(folder, manifest, language)
     except KeyboardInterrupt:
-        terminal.say("Finished trials are stored; the same command resumes.")
+        terminal.say(RESUMES)
         raise
     except OSError as error:
         raise RunStoppedError(
@@ -85,25 +86,14 @@ def _leave_study_file(folder: ResultsFolder, text: str) -> None:
 
 
 def _compute(
-    work: Work,
-    folder: ResultsFolder,
-    manifest: Manifest,
-    cluster: str,
-    cpus: int | None,
-    terminal: Terminal,
+    work: Work, recorder: Recorder, cluster: str, cpus: int | None, terminal: Terminal
 ) -> None:
-    pending = {batch.configuration.id: len(batch.trials) for batch in work.batches}
-    count = sum(pending.values())
-    terminal.say(f"Running {count:,} of {manifest.total:,} trials ({cluster}) into {folder.path}")
     finished = run_serial(work)
     if cluster != "serial":
         finished = run_on_ray(work, cluster, cpus, terminal.say)
+    pending = {batch.configuration.id: len(batch.trials) for batch in work.batches}
     # The workers are stopped first, as the recorder's last writing may take a while.
-    with (
-        Recorder(folder, manifest) as recorder,
-        closing(finished),
-        ProgressDisplay(terminal.console, pending) as progress,
-    ):
+    with recorder, closing(finished), ProgressDisplay(terminal.console, pending) as progress:
         for results in finished:
             recorder.add(results)
             progress.add(results)

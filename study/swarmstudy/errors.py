@@ -19,6 +19,7 @@ _WRONG_PATH = {
     errno.EPERM,
     errno.EROFS,
 }
+RESUMES = "Finished trials are stored; the same command resumes."
 
 
 class UserError(ValueError):
@@ -41,6 +42,10 @@ def about(subject: str) -> Iterator[None]:
 def from_system(error: OSError, doing: str) -> UserError | RunStoppedError:
     kind = UserError if error.errno in _WRONG_PATH else RunStoppedError
     return kind(f"{doing}: {error.strerror or error}.")
+
+
+def newer_format(path: object) -> UserError:
+    return UserError(f"{path} was written by a newer swarmstudy. Upgrade to open it.")
 
 
 def printable(name: object) -> str:

@@ -164,7 +164,8 @@ def test_a_local_run_listens_on_loopback_only_and_sends_nothing_out(here):
     seen = json.loads(
         subprocess.run(watched, env=os.environ | hostile, stdout=subprocess.PIPE).stdout
     )
-    assert (seen["code"], seen["heard"]) == (0, [])
+    assert seen["code"] == 0
+    assert seen["heard"] == []
     assert len(seen["listening"]) > 3
     assert {host for host, _ in seen["listening"]} <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     assert not list((here / "home").iterdir())

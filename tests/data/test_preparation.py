@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -81,7 +83,8 @@ def test_ordered_splits_never_learn_from_the_future():
 def test_a_test_file_fixes_the_test_rows(kind):
     split = make_split(dataset([0, 1] * 50, fixed_test=15), SplitSpec(kind), 1, 0)
     assert split.test.tolist() == list(range(85, 100))
-    assert (len(split.training), len(split.validation)) == (70, 15)
+    assert len(split.training) == 70
+    assert len(split.validation) == 15
 
 
 @pytest.mark.parametrize(
@@ -95,7 +98,7 @@ def test_scaling_matches_scikit_learn_also_for_timestamps_and_constants(scaling,
     )
     expected = scaler().fit(features[:25]).transform(features)
     np.testing.assert_allclose(
-        Encoder.from_json(encoder.json).inputs(features)[:-1].T, expected, atol=1e-5
+        Encoder.of(json.loads(encoder.json)).inputs(features)[:-1].T, expected, atol=1e-5
     )
 
 

@@ -73,11 +73,9 @@ def test_chinese_encodings(reading, encoding):
         *(f"{'是否'[n % 2]},{['青绿', '乌黑', '浅白'][n % 3]},0.{n + 11}" for n in range(15)),
     ]
     facts = reading(rows, encoding).facts()
-    assert (facts["target"], facts["classes"], facts["categorical"]) == (
-        "类别",
-        {"否": 7, "是": 8},
-        ["色泽"],
-    )
+    assert facts["target"] == "类别"
+    assert facts["classes"] == {"否": 7, "是": 8}
+    assert facts["categorical"] == ["色泽"]
 
 
 @settings(max_examples=150)
@@ -183,13 +181,15 @@ def test_one_hot_columns_are_one_target(reading):
         f"  {n}.5  {n * n}  " + " ".join(f"{v:.1f}" for v in np.eye(3)[n % 3]) for n in range(15)
     ]
     facts = reading(rows).facts()
-    assert (facts["features"], facts["classes"]) == (2, {"1": 5, "2": 5, "3": 5})
+    assert facts["features"] == 2
+    assert facts["classes"] == {"1": 5, "2": 5, "3": 5}
 
 
 def test_continuous_targets_mean_regression_and_options_override(reading):
     assert reading(CLEAN, target="w").facts()["task"] == "regression"
     several = reading(CLEAN, target=[1, "v"], ignore="kind")
-    assert (several.data.truth.shape, several.facts()["ignored"]) == ((30, 2), ["kind"])
+    assert several.data.truth.shape == (30, 2)
+    assert several.facts()["ignored"] == ["kind"]
     numbered = blobs(30, labels=(1, 2, 3)).to_csv(index=False)
     assert reading(numbered, task="regression").data.schema.labels is None
     assert reading(with_column(range(30)), keep="extra").facts()["features"] == 4
@@ -221,7 +221,9 @@ def test_wavelengths_are_a_header(reading):
 
 def test_missing_cells_and_labels_are_counted(reading):
     result = reading([HEAD, "1,?,3,", "1,,NA,a", *BODY])
-    assert (result.facts()["missing"], result.unlabelled, result.data.row_numbers[0]) == (2, 1, 2)
+    assert result.facts()["missing"] == 2
+    assert result.unlabelled == 1
+    assert result.data.row_numbers[0] == 2
 
 
 def test_files_stack_by_name_and_a_test_file_comes_last(tmp_path):

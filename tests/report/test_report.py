@@ -117,7 +117,8 @@ def test_report_rebuilds_an_unfinished_study_in_chinese_from_its_folder_alone(
     (here / "out/figures/mine.png").touch()
     monkeypatch.setattr("swarmstudy.report.style._CJK_FONTS", ())
     code, output, _ = cli("report", "out", "--lang", "zh")
-    assert (code, "fonts-noto-cjk" in output) == (0, True)
+    assert code == 0
+    assert "fonts-noto-cjk" in output
     text = Page(here / "out/report.html").text
     assert all(
         words in text

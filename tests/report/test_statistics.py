@@ -46,7 +46,8 @@ def tables(cube, metric="accuracy", resampled=True):
 
 def test_the_published_corrected_t_test():
     test = corrected_t(RBF_LESS_LINEAR, 10 / 90)
-    assert (round(test.t, 3), round(test.p_value / 2, 3)) == (0.750, 0.227)
+    assert round(test.t, 3) == 0.750
+    assert round(test.p_value / 2, 3) == 0.227
     assert (test.low, test.high) == pytest.approx((-0.0164452, 0.0364452))
     assert corrected_t(RBF_LESS_LINEAR, 0).p_value == pytest.approx(
         stats.ttest_1samp(RBF_LESS_LINEAR, 0).pvalue
@@ -85,7 +86,9 @@ def test_pairs_stay_matched_and_lower_errors_win():
     cube = np.array([[[5, 5], [100, 7], [50, 50]], [[4, 5], [np.nan, 4], [np.nan, np.nan]]])
     summary, comparisons = tables(cube, "rmse")
     row = comparisons.iloc[0]
-    assert (summary["missing"].tolist(), row["pairs"], row["splits"]) == ([0, 3], 3, 2)
+    assert summary["missing"].tolist() == [0, 3]
+    assert row["pairs"] == 3
+    assert row["splits"] == 2
     assert (row["difference"], row["win_probability"]) == pytest.approx((-1.75, 2.5 / 3))
     t = 1.75 / np.sqrt((1 / 2 + 15 / 85) * np.var([0.5, 3], ddof=1))
     assert row["p_value"] == pytest.approx(2 * stats.t.sf(t, 1))

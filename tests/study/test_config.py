@@ -98,7 +98,8 @@ def test_broken_files_and_options(here, cli):
         (["status", "."], "no study.json"),
     ]:
         code, _, errors = cli(*arguments)
-        assert (code, message in errors) == (2, True)
+        assert code == 2
+        assert message in errors
 
 
 @pytest.mark.parametrize("test", [share / 100 for share in range(50, 95, 5)])
@@ -118,11 +119,9 @@ def test_a_setting_given_twice_is_refused_by_fit_and_the_estimators(here, cli):
 def test_a_dry_run_lists_the_plan_and_writes_nothing(here, cli):
     grid = {"search.bound": [1, 3], "train": {"trainer": ["scg", "adam"]}}
     code, output, _ = cli("run", save(here / "s.toml", study() | method(grid=grid)), "--dry-run")
-    assert (code, "search.bound=3, train.trainer=adam" in output, "= 16 trials" in output) == (
-        0,
-        True,
-        True,
-    )
+    assert code == 0
+    assert "search.bound=3, train.trainer=adam" in output
+    assert "= 16 trials" in output
     assert [path.name for path in here.iterdir()] == ["s.toml"]
 
 

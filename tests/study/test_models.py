@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from helpers import QUICK_PLUS, QUICK_SEARCH, blobs, run, study
+from helpers import QUICK_PLUS, QUICK_SEARCH, blobs, read, run, study
 from swarmstudy import GAPSOClassifier, GAPSORegressor, UserError, load_model
 
 TABLE = blobs(labels=("=1+1", "正常", "007")).assign(colour=["red", "blue"] * 45)[
@@ -163,4 +163,21 @@ def test_estimators_take_frames_and_work_in_pipelines_and_grid_searches(here):
     pipeline = make_pipeline(StandardScaler(), GAPSORegressor("bp1", random_state=0))
     search = GridSearchCV(pipeline, {"gapsoregressor__epochs": np.array([1, 80])}, cv=3)
     search.fit(TABLE[["u", "v"]], TABLE["u"] * TABLE["v"])
-    assert (search.best_params_, search.best_score_ > 0.9) == ({"gapsoregressor__epochs": 80}, True)
+    assert search.best_params_ == {"gapsoregressor__epochs": 80}
+    assert search.best_score_ > 0.9
+
+
+def test_files_models_and_estimators_agree_on_what_one_category_is(here):
+    spellings = ["dark red", " dark  red", "dark red ", "1", "1.0", "blue"]
+    table = blobs(60).assign(shade=spellings * 10)[["u", "shade", "kind"]]
+    table.to_csv("d.csv", index=False)
+    from_file = read(here / "d.csv").data
+    assert from_file.schema.features[1].categories == ("1", "blue", "dark red")
+    assert from_file.features[:6, 1].tolist() == [2, 2, 2, 0, 0, 1]
+    estimator = GAPSOClassifier("bp1", epochs=5, random_state=0)
+    estimator.fit(table[["u", "shade"]], table["kind"])
+    assert estimator.categories_ == {1: ("1", "blue", "dark red")}
+    new = pd.DataFrame({"u": 0.0, "shade": [*spellings, "unseen"]})
+    shares = estimator.predict_proba(new)
+    assert pd.factorize(shares[:, 0].round(12))[0].tolist() == [0, 0, 0, 1, 1, 2, 3]
+    np.testing.assert_allclose(estimator.model_.predict(new).iloc[:, 1:], shares)

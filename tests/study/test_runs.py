@@ -73,7 +73,8 @@ def test_the_files_open_in_pandas_and_agree_with_each_other(everything):
     assert (search["best_fitness"] <= search["mean_fitness"]).all()
     assert trials.loc[("iris", "gapso", 0, 0), "evaluations"] == 40 * 41
     assert set(summary["metric"]) == {"accuracy", "rmse"}
-    assert (len(comparisons), set(comparisons["baseline"])) == (24, {"bp1"})
+    assert len(comparisons) == 24
+    assert set(comparisons["baseline"]) == {"bp1"}
     assert json.loads((everything.folder / "study.json").read_text())["format_version"] == 1
 
 
@@ -248,7 +249,9 @@ def test_bare_data_gets_the_default_comparison_and_a_study_file(here, cli, monke
     blobs(30).rename(columns={"u": "序号"}).to_csv("数据.csv", index=False, encoding="gbk")
     command = "run", "数据.csv", "--ignore", "序号", "--cluster", "serial", "--no-report"
     code, output, _ = cli(*command)
-    assert (code, "30 rows, 2 features" in output, "ignored: 序号" in output) == (0, True, True)
+    assert code == 0
+    assert "30 rows, 2 features" in output
+    assert "ignored: 序号" in output
     file = here / "results/数据/study.toml"
     file.write_text(edited := file.read_text("utf-8").replace("seeds = 3", "seeds = 4"), "utf-8")
     assert "Running 20 of 80 trials" in cli("run", file, *command[4:])[1]

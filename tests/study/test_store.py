@@ -38,7 +38,8 @@ def test_an_edited_study_computes_only_what_is_new(here):
     ]
     for content, on_disk, in_tables in steps:
         run(content, "out")
-        assert (stored("out"), len(pd.read_parquet("out/trials.parquet"))) == (on_disk, in_tables)
+        assert stored("out") == on_disk
+        assert len(pd.read_parquet("out/trials.parquet")) == in_tables
 
 
 def test_changed_data_or_engine_is_never_mixed_with_old_trials(here, monkeypatch):
@@ -69,11 +70,9 @@ def test_failed_trials_are_rows_and_are_tried_again(here, cli):
         "--no-report",
     )
     code, output, _ = cli(*command)
-    assert (code, "8 failed" in output, "4 × ValueError: asked to fail" in output) == (
-        1,
-        True,
-        True,
-    )
+    assert code == 1
+    assert "8 failed" in output
+    assert "4 × ValueError: asked to fail" in output
     (here / "flag").unlink()
     assert "Running 8 of 12" in cli(*command)[1]
     assert json.loads(cli("status", "results/s", "--json")[1]) == {
@@ -126,7 +125,8 @@ def test_a_reader_that_blocks_replacement_as_on_windows_loses_nothing(here, monk
             "serial",
             "--no-report",
         )
-    assert (code, "trials.parquet is out of date" in output) == (0, True)
+    assert code == 0
+    assert "trials.parquet is out of date" in output
     run(study(seeds=3), "out")
     assert len(pd.read_parquet("out/trials.parquet")) == stored("out") == 6
 

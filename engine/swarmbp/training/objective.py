@@ -135,9 +135,8 @@ class Objective:
         elif output == "softmax":
             outputs -= np.maximum.reduce(outputs, 0)
             expected = np.add.reduce(np.multiply(outputs, targets, out=scratch), 0)
-            total = np.add.reduce(
-                np.exp(outputs.clip(_LEAST_LOGIT, 0, out=outputs), out=outputs), 0
-            )
+            np.exp(outputs.clip(_LEAST_LOGIT, 0, out=outputs), out=outputs)
+            total = np.add.reduce(outputs, 0)
             outputs /= total
             losses = np.log(total) - expected
             np.subtract(outputs, targets, out=delta)
@@ -167,7 +166,6 @@ class _Pass:
 
     def backward(self, layers: list[Floats]) -> None:
         for depth in reversed(range(len(self.hidden))):
-            delta = np.matmul(
-                layers[depth + 1][:-1], self.deltas[depth + 1], out=self.deltas[depth]
-            )
+            delta = self.deltas[depth]
+            np.matmul(layers[depth + 1][:-1], self.deltas[depth + 1], out=delta)
             activation_backward(self.activation, self.hidden[depth], delta, self.scratch[depth])

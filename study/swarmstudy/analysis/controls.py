@@ -35,9 +35,6 @@ def compare_with_controls(configurations: pd.DataFrame, scores: ScoreGrids) -> p
 
 
 def _key(row: Any, control: str) -> str:
-    shared = {
-        key: value
-        for key, value in row.settings.items()
-        if key in _CONTROLS[control] or not key.startswith(("search.", "init"))
-    }
+    ignored = {key for key in row.settings if key.startswith(("search.", "init"))}
+    shared = {k: v for k, v in row.settings.items() if k not in ignored or k in _CONTROLS[control]}
     return json.dumps([row.dataset, control, shared], sort_keys=True)

@@ -5,14 +5,8 @@ import pandas as pd
 from swarmstudy.analysis.inference import friedman
 from swarmstudy.execution.metrics import METRICS
 
-_COLUMNS = {
-    "method": "str",
-    "rank": float,
-    "datasets": int,
-    "chi2": float,
-    "p_value": float,
-    "critical_difference": float,
-}
+_COLUMNS = {"method": "str", "rank": float, "datasets": int}
+_COLUMNS |= dict.fromkeys(["chi2", "p_value", "critical_difference"], float)
 
 
 def rank_methods(selection: pd.DataFrame) -> pd.DataFrame:
@@ -23,9 +17,7 @@ def rank_methods(selection: pd.DataFrame) -> pd.DataFrame:
     ranks = pd.DataFrame(columns=list(_COLUMNS))
     if min(scores.shape) >= 2:
         test = friedman(scores.to_numpy(float))
-        ranks = pd.DataFrame(
-            {"method": scores.columns, "rank": test.ranks, "datasets": len(scores)}
-        )
-        ranks[["chi2", "p_value"]] = test.chi2, test.p_value
+        ranks = pd.DataFrame({"method": scores.columns, "rank": test.ranks})
+        ranks = ranks.assign(datasets=len(scores), chi2=test.chi2, p_value=test.p_value)
         ranks["critical_difference"] = test.critical_difference
     return ranks.astype(_COLUMNS).sort_values("rank", ignore_index=True)

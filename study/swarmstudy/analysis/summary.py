@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from swarmbp.base import Floats
-from swarmstudy.analysis.inference import Estimate, corrected_t, seed_variances
+from swarmstudy.analysis.inference import corrected_t, seed_variances
 from swarmstudy.execution.metrics import metrics_for
 from swarmstudy.execution.result import Status
 from swarmstudy.store.manifest import KEYS, NAMES
@@ -32,7 +32,7 @@ def summarise(
     overlap = trials["test_rows"] / (trials["train_rows"] + trials["validation_rows"])
     costs = trials[["seconds", "search_seconds", "evaluations"]].assign(overlap=overlap)
     grouped = pd.concat([trials[NAMES], costs.astype(float).where(ok)], axis=1)
-    grouped = grouped.assign(trials=ok, failed=~ok).groupby(NAMES)
+    grouped = grouped.assign(trials=ok, failed=~ok).groupby(NAMES, sort=False)
     counts = configurations[NAMES].join(grouped[["trials", "failed"]].sum(), NAMES)
     counts = counts[["trials", "failed"]].fillna(0).astype(int)
     counts["missing"] = next(iter(scores.values())).size - counts["trials"] - counts["failed"]
@@ -56,13 +56,10 @@ def _spreads(scores: Floats, overlap: float, resampled: bool) -> dict[str, float
     if len(values) < 2:
         return {"mean": values[0]} if len(values) else {}
     means, variances = split_means(scores), seed_variances(scores)
-    interval = corrected_t(means, overlap) if resampled else Estimate(np.nan)
-    spreads = {
-        "mean": values.mean(),
-        "std": values.std(ddof=1),
-        "ci_low": interval.low,
-        "ci_high": interval.high,
-    }
+    spreads = {"mean": values.mean(), "std": values.std(ddof=1)}
+    if resampled:
+        interval = corrected_t(means, overlap)
+        spreads |= {"ci_low": interval.low, "ci_high": interval.high}
     if len(variances):
         spreads["seed_std"] = np.sqrt(variances.mean())
     if len(variances) and len(means) > 1:

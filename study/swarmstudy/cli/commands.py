@@ -29,12 +29,9 @@ class Language(StrEnum):
 
 
 Data = Annotated[list[Path], Argument(help="Data files; several are stacked.")]
-StudyOrData = Annotated[
-    list[Path],
-    Argument(
-        metavar="STUDY.toml|DATA...", help="A study file, or data for the default comparison."
-    ),
-]
+_STUDY_OR_DATA = "A study file, or data for the default comparison."
+StudyOrData = Annotated[list[Path], Argument(metavar="STUDY.toml|DATA...", help=_STUDY_OR_DATA)]
+Cluster = Annotated[str, Option(help="local, serial, auto, HOST:PORT or ray://HOST:PORT.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A study's results folder.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by `fit` or `model`.")]
 OutFolder = Annotated[Path | None, Option(help="The results folder.  [default: results/NAME]")]
@@ -52,12 +49,11 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+Version = Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")]
+
+
 @app.callback()
-def _root(
-    version: Annotated[
-        bool, Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
+def _root(version: Version = False) -> None:
     """Compare GA-PSO-initialised BP networks with fair baselines, on your own data."""
 
 
@@ -66,9 +62,7 @@ def _root(
 def run(
     source: StudyOrData,
     out: OutFolder = None,
-    cluster: Annotated[
-        str, Option(help="local, serial, auto, HOST:PORT or ray://HOST:PORT.")
-    ] = "local",
+    cluster: Cluster = "local",
     cpus: Annotated[int | None, Option(help="Use at most this many CPUs.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="List the plan and run nothing.")] = False,
     report: Report = True,
@@ -87,8 +81,9 @@ def run(
     terminal.say(request.plan.description)
     if dry_run:
         (folder := ResultsFolder(request.out)).check(request.inputs)
-        pending = sum(len(batch.trials) for batch in request.plan.work_left(folder).batches)
-        terminal.show_plan(request.plan.manifest, pending, request.out)
+        terminal.show_plan(
+            request.plan.manifest, request.plan.work_left(folder).trials, folder.path
+        )
         return
     results = execute(request, cluster, cpus, terminal, lang if report else None)
     terminal.show_results(results, lang)

@@ -6,8 +6,6 @@ from typing import Any
 
 from typer import Option
 
-Command = Callable[..., None]
-
 _COLUMNS = ": a name, or a position from 1. Repeatable."
 # By key of [[data]]: the type, the value's placeholder, and the help.
 OPTIONS: dict[str, tuple[Any, str | None, str]] = {
@@ -27,9 +25,7 @@ OPTIONS: dict[str, tuple[Any, str | None, str]] = {
 }
 
 
-def reads_data(
-    without: Collection[str] = (), hidden: Collection[str] = ()
-) -> Callable[[Command], Command]:
+def reads_data(without: Collection[str] = (), hidden: Collection[str] = ()) -> Callable[..., Any]:
     """Show typer the options in place of a command's last parameter, `**options`."""
 
     def decorate(command: Any) -> Any:
@@ -37,9 +33,8 @@ def reads_data(
         for key, (kind, metavar, meaning) in OPTIONS.items():
             if key not in without:
                 option = Option(None, metavar=metavar, help=meaning, hidden=key in hidden)
-                parameters.append(
-                    Parameter(key, Parameter.KEYWORD_ONLY, default=option, annotation=kind)
-                )
+                keyword = Parameter(key, Parameter.KEYWORD_ONLY, default=option, annotation=kind)
+                parameters.append(keyword)
         command.__signature__ = Signature(parameters)
         return command
 

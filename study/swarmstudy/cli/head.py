@@ -30,9 +30,6 @@ def run(plan: Plan, source: Source, name: str) -> None:
 
 def pack(name: str, archive: str) -> None:
     if not (folder := ResultsFolder(results_root() / name)).holds_study():
-        known = [
-            path.name for path in results_root().glob("*") if ResultsFolder(path).holds_study()
-        ]
-        there_are = listing(known) or "none"
-        raise UserError(f"there are no results of '{name}' yet. There are: {there_are}.")
+        known = listing(p.name for p in results_root().glob("*") if ResultsFolder(p).holds_study())
+        raise UserError(f"there are no results of '{name}' yet. There are: {known or 'none'}.")
     transfer.pack(folder, served_file(archive))

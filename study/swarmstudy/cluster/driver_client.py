@@ -17,7 +17,7 @@ from swarmstudy.cluster.address import node_only_hint
 from swarmstudy.cluster.driver import Action, Connection, Reply, ReplyChannel
 from swarmstudy.cluster.environment import client_environment, private_environment, scratch_folder
 from swarmstudy.cluster.supervisor import supervised
-from swarmstudy.errors import RunStoppedError, UserError
+from swarmstudy.errors import RESUMES, RunStoppedError, UserError
 from swarmstudy.execution.batch import Work
 from swarmstudy.execution.result import TrialResult
 
@@ -106,10 +106,7 @@ def _cause_of_death(log: Path) -> str:
 
 def failure(cluster: str, connected: bool, cause: str) -> Exception:
     if connected:
-        return RunStoppedError(
-            f"The connection to Ray ({cluster}) was lost: {cause}\n"
-            "Finished trials are stored; the same command resumes."
-        )
+        return RunStoppedError(f"The connection to Ray ({cluster}) was lost: {cause}\n{RESUMES}")
     if cluster == "local":
         return RunStoppedError(f"Ray could not start: {cause}\n--cluster serial runs without Ray.")
     hint = node_only_hint(cluster) or "\nCheck the address, port and token."

@@ -4,10 +4,11 @@ import os
 import re
 import secrets
 import site
+import sys
 import tempfile
 from pathlib import Path
 
-RESULTS_VARIABLE = "SWARMSTUDY_RESULTS"
+_RESULTS_VARIABLE = "SWARMSTUDY_RESULTS"
 # Ray's sockets lie some 70 bytes below its folder, and a socket's path may have about 104.
 _LONGEST_BASE = 15
 
@@ -22,7 +23,7 @@ QUIET = {
 
 def results_root() -> Path:
     """Where a cluster's head keeps the results of submitted studies."""
-    return Path(os.environ.get(RESULTS_VARIABLE) or Path.home() / "swarmstudy-results").absolute()
+    return Path(os.environ.get(_RESULTS_VARIABLE) or Path.home() / "swarmstudy-results").absolute()
 
 
 def ray_folder(scratch: Path) -> Path:
@@ -41,16 +42,26 @@ def scratch_folder(base: str | None = None) -> Path:
     return Path(tempfile.mkdtemp(prefix="sws-", dir=folder))
 
 
-def node_environment(home: Path) -> dict[str, str]:
+def _node_environment(home: Path) -> dict[str, str]:
     """A head asks cloud metadata addresses unless its home holds this file; there is no flag."""
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     private = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), str(home))
     return dict(os.environ) | QUIET | private | {"PYTHONUSERBASE": site.getuserbase()}
 
 
+def cluster_environment(home: Path, token_file: Path) -> dict[str, str]:
+    """For a node of the user's cluster."""
+    environment = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"} | _node_environment(home)
+    if not os.environ.get("RAY_AUTH_TOKEN"):
+        environment["RAY_AUTH_TOKEN_PATH"] = str(token_file.resolve())
+    # Jobs call `python`, which must be this one.
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    return environment | {"RAY_AUTH_MODE": "token", _RESULTS_VARIABLE: str(results_root())}
+
+
 def private_environment(home: Path) -> dict[str, str]:
     """For a Ray of our own: on loopback, with its own token, deaf to the user's Ray settings."""
-    inherited = node_environment(home).items()
+    inherited = _node_environment(home).items()
     # Some of Ray's loopback calls would go to a proxy, were one named.
     foreign = re.compile("RAY_.*|.*_proxy", re.IGNORECASE)
     environment = {name: value for name, value in inherited if not foreign.fullmatch(name)}

@@ -103,9 +103,8 @@ class _Head:
         variables = {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}
         runtime = {"working_dir": str(folder), "env_vars": variables}
         command = f"python -m {job_entry.__name__}"
-        return str(
-            self.client.submit_job(entrypoint=command, runtime_env=runtime, metadata=metadata)
-        )
+        job = self.client.submit_job(entrypoint=command, runtime_env=runtime, metadata=metadata)
+        return str(job)
 
     def run_to_end(self, function: bytes, *arguments: str) -> tuple[str, str]:
         """Returns the id of the node that ran the job, and its log."""

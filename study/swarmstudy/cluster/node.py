@@ -6,13 +6,7 @@ import sys
 from pathlib import Path
 
 from swarmstudy.cluster.cpus import usable_cpus
-from swarmstudy.cluster.environment import (
-    RESULTS_VARIABLE,
-    node_environment,
-    ray_folder,
-    results_root,
-    scratch_folder,
-)
+from swarmstudy.cluster.environment import cluster_environment, ray_folder, scratch_folder
 from swarmstudy.cluster.supervisor import supervised
 from swarmstudy.errors import UserError
 
@@ -23,13 +17,7 @@ def run_node(ray_options: list[str]) -> int:
     if not os.environ.get("RAY_AUTH_TOKEN") and not token_file.is_file():
         raise UserError("Set RAY_AUTH_TOKEN to one long random secret, on every node and client.")
     scratch = scratch_folder(os.environ.get("RAY_TMPDIR"))
-    environment = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"} | node_environment(scratch)
-    environment["RAY_AUTH_MODE"] = "token"
-    environment[RESULTS_VARIABLE] = str(results_root())
-    if not os.environ.get("RAY_AUTH_TOKEN"):
-        environment["RAY_AUTH_TOKEN_PATH"] = str(token_file.resolve())
-    # Jobs call `python`, which must be this one.
-    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    environment = cluster_environment(scratch, token_file)
     # Workers import jobs' code from Ray's temp folder, which by default any user can write to.
     # Of an option that is given twice, Ray takes the later: the user's.
     defaults = [f"--temp-dir={ray_folder(scratch)}", f"--num-cpus={usable_cpus()}"]

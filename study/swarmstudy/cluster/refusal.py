@@ -27,10 +27,9 @@ def refusal(address: str, error: Exception) -> UserError:
         advice = "Set RAY_AUTH_TOKEN to the cluster's own."
         return UserError(f"{address} did not accept the token. {advice}")
     if re.search("version mismatch|versions? differ", text, re.I):
-        found = re.search(r"Ray: (\S+)\s+Python: (\S+)", text)
-        theirs = (
-            f"Ray {found[1]} on Python {found[2]}" if found else "another version of Ray or Python"
-        )
+        theirs = "another version of Ray or Python"
+        if found := re.search(r"Ray: (\S+)\s+Python: (\S+)", text):
+            theirs = f"Ray {found[1]} on Python {found[2]}"
         ours = f"Ray {metadata.version('ray')} on Python {platform.python_version()}"
         return UserError(
             f"{address} runs {theirs}; this machine has {ours}. The versions must match."

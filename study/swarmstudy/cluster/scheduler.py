@@ -13,7 +13,7 @@ from swarmstudy.cluster.connect import connected
 from swarmstudy.cluster.driver import Reply, ReplyChannel
 from swarmstudy.cluster.shipping import code_digest
 from swarmstudy.cluster.worker import run_batch
-from swarmstudy.errors import RunStoppedError, last_line
+from swarmstudy.errors import RESUMES, RunStoppedError, last_line
 from swarmstudy.execution.batch import Backlog, Batch, Work
 from swarmstudy.execution.result import TrialResult
 
@@ -50,7 +50,7 @@ def run(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[list[T
 class _Scheduler:
     def __init__(self, channel: ReplyChannel, work: Work, most_cpus: int | None) -> None:
         self.channel, self.fanout, self.most_cpus = channel, work.fanout, most_cpus
-        self.backlog = Backlog(work.batches)
+        self.backlog = Backlog(work)
         self.stored = {digest: ray.put(data) for digest, data in work.datasets.items()}
         # Ray's own retries would repeat a whole batch, and could not tell which trial kills.
         self.task = ray.remote(num_cpus=1, max_retries=0)(run_batch)
@@ -64,9 +64,8 @@ class _Scheduler:
             held = [count for _, count in self.running.values()]
             # A few batches more than CPUs hide the round trip and show an autoscaler the demand.
             # But a queued batch would take the CPU that a helper needs, or exceed --cpus.
-            exact = max([workers, *held]) > 1 or (
-                self.most_cpus and self.channel.cluster != "local"
-            )
+            capped = self.most_cpus and self.channel.cluster != "local"
+            exact = max([workers, *held]) > 1 or capped
             if held and sum(held) + workers > (cpus if exact else 2 * cpus):
                 return
             batch = self.backlog.take(2 * cpus)
@@ -84,10 +83,8 @@ class _Scheduler:
             except _LOSSES as error:
                 results = self._recover(batch, error)
             except exceptions.RayError as error:
-                raise RunStoppedError(
-                    f"A worker could not run its trials: {last_line(error)}\n"
-                    "Finished trials are stored; the same command resumes."
-                ) from None
+                cause = f"A worker could not run its trials: {last_line(error)}"
+                raise RunStoppedError(f"{cause}\n{RESUMES}") from None
         return results
 
     def _count_cpus(self) -> int:

@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import Any
 
 import psutil
@@ -37,14 +38,9 @@ def supervised(
         leader = _start(command, scratch, environment, **streams)
         stack.callback(leader.wait)
         stack.callback(_ProcessTree(leader.pid).kill)  # in case the supervisor was killed
-        supervisor = _start(
-            [sys.executable, "-P", "-c", _ENTRY, str(leader.pid), str(scratch), str(grace)],
-            Path(scratch.anchor),  # Windows removes no folder that a process works in
-            environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
+        watch = [sys.executable, "-P", "-c", _ENTRY, str(leader.pid), str(scratch), str(grace)]
+        outside = Path(scratch.anchor)  # Windows removes no folder that a process works in
+        supervisor = _start(watch, outside, environment, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL)
         stack.callback(supervisor.communicate)
         yield leader
 

@@ -1,7 +1,7 @@
 """Filling, one-hot encoding, scaling and ramps, all fitted on training rows alone."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any, Literal
@@ -76,17 +76,14 @@ class Encoder:
 
     @cached_property
     def json(self) -> str:
-        return json.dumps(
-            {field.name: getattr(self, field.name).tolist() for field in fields(self)}
-        )
+        return json.dumps({name: values.tolist() for name, values in asdict(self).items()})
 
     @classmethod
-    def from_json(cls, text: str) -> "Encoder":
-        arrays: dict[str, Any] = {
-            name: np.array(values, np.intp if name in INDEX_FIELDS else np.float64)
-            for name, values in json.loads(text).items()
+    def of(cls, arrays: dict[str, Any]) -> "Encoder":
+        kinds: dict[str, Any] = {
+            name: np.intp if name in INDEX_FIELDS else np.float64 for name in arrays
         }
-        return cls(**arrays)
+        return cls(**{name: np.array(values, kinds[name]) for name, values in arrays.items()})
 
 
 def fit_encoder(
@@ -117,28 +114,14 @@ def fit_encoder(
                 (index, low, high, ((values - low) / (high - low)).clip(0, 1).mean())
                 for low, high in pairwise(edges)
             ]
-    source, category, center, scale = np.array(plain).T
-    ramp_source, ramp_low, ramp_high, ramp_mean = np.array(slopes).reshape(-1, 4).T
-    classes, targets = np.empty(0, np.intp), []
+    classes, targets = np.empty(0), []
     if data.schema.labels is None:
         targets = [_location_and_spread(column, scaling) for column in data.truth[training].T * 1.0]
     else:
-        classes = np.unique(data.truth[known]).astype(np.intp)
-    target_center, target_scale = np.array(targets).reshape(-1, 2).T
-    return Encoder(
-        np.array(fills),
-        source.astype(np.intp),
-        category.astype(np.intp),
-        center,
-        scale,
-        ramp_source.astype(np.intp),
-        ramp_low,
-        ramp_high,
-        ramp_mean,
-        classes,
-        target_center,
-        target_scale,
-    )
+        classes = np.unique(data.truth[known])
+    arrays = [fills, *np.array(plain).T, *np.array(slopes).reshape(-1, 4).T, classes]
+    arrays += [*np.array(targets).reshape(-1, 2).T]
+    return Encoder.of(dict(zip((field.name for field in fields(Encoder)), arrays, strict=True)))
 
 
 def _location_and_spread(values: Floats, scaling: Scaling) -> tuple[float, float]:

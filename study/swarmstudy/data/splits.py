@@ -85,9 +85,8 @@ def _shuffle(data: Dataset, root_seed: int, repeat: int) -> tuple[Integers, Inte
     pool, rng = data.pool, np.random.default_rng([root_seed, _SPLIT_STREAM, repeat])
     strata = data.truth[:pool].astype(np.intp) if data.schema.labels else np.zeros(pool, np.intp)
     if data.groups is not None:
-        _, first_rows, groups = np.unique(
-            data.groups[:pool], return_index=True, return_inverse=True
-        )
+        pooled = data.groups[:pool]
+        _, first_rows, groups = np.unique(pooled, return_index=True, return_inverse=True)
         strata = strata[first_rows]
     shuffled = rng.permutation(len(strata))
     shuffled = shuffled[strata[shuffled].argsort(kind="stable")]

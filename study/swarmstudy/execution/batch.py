@@ -33,13 +33,16 @@ class Work:
     datasets: dict[str, Dataset]
     fanout: int | None
 
+    @property
+    def trials(self) -> int:
+        return sum(len(batch.trials) for batch in self.batches)
+
 
 class Backlog:
     """Configurations take turns, so that an unfinished study already has matched pairs."""
 
-    def __init__(self, batches: list[Batch]) -> None:
-        self.waiting = deque(batches)
-        self.trials = sum(len(batch.trials) for batch in batches)
+    def __init__(self, work: Work) -> None:
+        self.waiting, self.trials = deque(work.batches), work.trials
 
     def take(self, takers: int) -> Batch:
         """No more than a fair share, so that no taker idles while another holds a pile."""

@@ -67,7 +67,7 @@ class BatchRunner:
 
 
 def run_serial(work: Work) -> Generator[list[TrialResult]]:
-    backlog, runner = Backlog(work.batches), BatchRunner("serial")
+    backlog, runner = Backlog(work), BatchRunner("serial")
     with threadpool_limits(1):  # threads would change the order of sums, and so the scores
         while backlog.trials:
             batch = backlog.take(1)

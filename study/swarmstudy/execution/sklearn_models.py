@@ -36,8 +36,7 @@ def fit(method: Method, known: Rows, stream: np.random.SeedSequence) -> Callable
 
     def predict(inputs: Floats) -> Floats:
         predicted = model.predict(inputs.T)
-        return np.asarray(
-            np.eye(outputs)[predicted] if classify else predicted.reshape(-1, outputs)
-        )
+        answer: Floats = np.eye(outputs)[predicted] if classify else predicted
+        return answer.reshape(-1, outputs)
 
     return predict

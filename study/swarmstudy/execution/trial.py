@@ -81,9 +81,8 @@ def run_trial(
         from swarmstudy.execution import sklearn_models  # scikit-learn takes a second to import
 
         started = time.perf_counter()
-        result = _scored(
-            result, prepared, sklearn_models.fit(method, prepared.problem.known, stream)
-        )
+        outputs_of = sklearn_models.fit(method, prepared.problem.known, stream)
+        result = _scored(result, prepared, outputs_of)
     return replace(result, seconds=time.perf_counter() - started)
 
 

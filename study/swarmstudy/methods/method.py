@@ -28,9 +28,8 @@ class Method:
     @property
     def validates(self) -> bool:
         search = self.recipe.search
-        return bool(
-            (search.algorithm and search.rows == "validation") or self.recipe.train.patience
-        )
+        in_search = search.algorithm is not None and search.rows == "validation"
+        return in_search or self.recipe.train.patience > 0
 
     @property
     def settings(self) -> Settings:

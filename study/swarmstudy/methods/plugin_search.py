@@ -1,6 +1,6 @@
 """A plug-in at work, held to the rules that the built-in searches keep by themselves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,9 +29,7 @@ class PluginSearch(Algorithm):
 
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:
         try:
-            own_space = Space(
-                space.lower.copy(), space.upper.copy(), space.population, space.generations
-            )
+            own_space = replace(space, lower=space.lower.copy(), upper=space.upper.copy())
             proposals = plugins.load(self.plugin)(**self.parameters).search(own_space, rng)
             proposed = next(proposals, None)
             while True:

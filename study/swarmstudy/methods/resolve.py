@@ -2,6 +2,7 @@
 
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 from swarmbp.recipe import Recipe, Search, Training
 from swarmbp.search import ALGORITHMS
@@ -16,15 +17,13 @@ from swarmstudy.methods.plugins import Plugin, capture
 from swarmstudy.methods.presets import PRESETS, Settings
 from swarmstudy.methods.validation import validated
 
-# The key of every algorithm's and trainer's own setting, with the key that chooses among them.
+# The keys that choose a part, which then brings settings of its own.
+_CHOICES: dict[str, Any] = {"search.algorithm": ALGORITHMS, "train.trainer": TRAINERS}
 _CHOOSERS = {
-    f"{table}.{field.name}": f"{table}.{chooser}"
-    for table, chooser, kinds in (
-        ("search", "algorithm", ALGORITHMS),
-        ("train", "trainer", TRAINERS),
-    )
+    f"{chooser.partition('.')[0]}.{field.name}": chooser
+    for chooser, kinds in _CHOICES.items()
     for kind in kinds.values()
-    for field in fields(kind)  # type: ignore[arg-type]
+    for field in fields(kind)
 }
 
 

@@ -58,9 +58,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             for at, (_, column) in enumerate(X.items() if isinstance(X, pd.DataFrame) else [])
             if not pd.api.types.is_numeric_dtype(column.infer_objects())
         }
-        features, truth = validate_data(
-            self, self._coded(X), y, ensure_min_samples=3, **_ARRAY, **checks
-        )
+        checks |= _ARRAY
+        features, truth = validate_data(self, self._coded(X), y, ensure_min_samples=3, **checks)
         return features, truth
 
     def _coded(self, X: Any) -> Any:
@@ -80,9 +79,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", [f"column {at + 1}" for at in range(width)])
         columns = tuple(Column(name, at, self.categories_.get(at)) for at, name in enumerate(names))
         targets = tuple(Column(f"y{at + 1}", width + at) for at in range(truth[0].size))
-        schema = Schema(
-            columns, targets, labels, width + len(targets), hasattr(self, "feature_names_in_")
-        )
+        has_names = hasattr(self, "feature_names_in_")
+        schema = Schema(columns, targets, labels, width + len(targets), has_names)
         named = {
             "hidden": self.hidden,
             "search.population": self.population,
@@ -90,10 +88,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             "train.epochs": self.epochs,
         }
         check_values(self.settings)
+        named = {key: value for key, value in named.items() if value is not None}
         given = combine(
-            flatten(self.settings or {}),
-            {key: value for key, value in named.items() if value is not None},
-            "both as a parameter and in `settings`",
+            flatten(self.settings or {}), named, "both as a parameter and in `settings`"
         )
         # Parameter grids are often NumPy arrays.
         overrides = {key: np.asarray(value).tolist() for key, value in given.items()}

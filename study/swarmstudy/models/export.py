@@ -11,16 +11,7 @@ from swarmstudy.data.encoder import INDEX_FIELDS, Encoder
 from swarmstudy.files import replacing
 from swarmstudy.models.model import FORMAT_VERSION, Model
 
-_NETWORK_VARIABLES = (
-    "format_version",
-    "W",
-    "b",
-    "activation",
-    "output",
-    "features",
-    "categories",
-    "labels",
-)
+_NETWORK_VARIABLES = "format_version W b activation output features categories labels"
 
 
 def export_mat(model: Model, path: Path) -> None:
@@ -50,7 +41,7 @@ def export_mat(model: Model, path: Path) -> None:
 
 def is_export(path: Path) -> bool:
     """Whether the file holds a model's variables, and no others."""
-    own = {field.name for field in fields(Encoder)} | set(_NETWORK_VARIABLES)
+    own = {field.name for field in fields(Encoder)} | set(_NETWORK_VARIABLES.split())
     try:
         with path.open("rb") as file:
             return {name for name, _, _ in scipy.io.whosmat(file)} == own

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.lib.npyio import NpzFile
 from pydantic import TypeAdapter
 
 from swarmbp.base import Floats
@@ -20,7 +21,7 @@ from swarmstudy.data.encoder import Encoder
 from swarmstudy.data.reading.formats.parquet import from_frame
 from swarmstudy.data.reading.matching import features_for
 from swarmstudy.data.reading.table import Table
-from swarmstudy.errors import UserError
+from swarmstudy.errors import UserError, newer_format
 from swarmstudy.execution.result import StoredModel
 from swarmstudy.files import as_path, check_output, replacing
 from swarmstudy.methods.presets import Settings
@@ -45,7 +46,8 @@ class Model:
         if ends[-1] != len(weights):
             raise ValueError("the weights do not fit the layer sizes")
         members = zip(networks, np.split(weights, ends[:-1]), strict=True)
-        return cls(schema, settings, Encoder.from_json(stored.encoder), Committee(tuple(members)))
+        encoder = Encoder.of(json.loads(stored.encoder))
+        return cls(schema, settings, encoder, Committee(tuple(members)))
 
     def outputs(self, features: Floats) -> Floats:
         """Features (rows, columns), as in `Dataset` -> the committee's outputs (rows, outputs)."""
@@ -66,9 +68,8 @@ class Model:
         predicted, labels = self.encoder.decode(outputs), self.schema.labels
         index = None if isinstance(rows, Table) else rows.index
         if labels is not None:
-            answer = pd.DataFrame(
-                self.probabilities(outputs), index, [f"probability_{c}" for c in labels]
-            )
+            titles = [f"probability_{label}" for label in labels]
+            answer = pd.DataFrame(self.probabilities(outputs), index, titles)
             answer.insert(0, "prediction", as_written(pd.Series(labels)).to_numpy()[predicted])
             return answer
         answer = pd.DataFrame({"prediction": predicted[:, 0]}, index)
@@ -108,10 +109,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     if not as_path(path).is_file():
         raise UserError(f"There is no model file {path}.")
     try:
-        with (
-            Path(path).open("rb") as file,
-            np.lib.npyio.NpzFile(file, allow_pickle=False) as archive,
-        ):
+        with Path(path).open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
             about, weights = json.loads(archive["about"].tobytes()), archive["weights"]
         if about["format_version"] <= FORMAT_VERSION:
             schema = TypeAdapter(Schema).validate_python(about["columns"])
@@ -120,19 +118,11 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             if not np.isfinite(model.outputs(np.full((1, len(schema.features)), np.nan))).all():
                 raise ValueError("its outputs are not finite")
             return model
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ValueError,
-        LookupError,
-        TypeError,
-        EOFError,
-        OSError,
-        NotImplementedError,
-        RuntimeError,
-    ) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # every library has errors of its own for a damaged file
         raise UserError(f"{path} is damaged, or is not a swarmstudy model.") from error
-    raise UserError(f"{path} was written by a newer swarmstudy. Upgrade to open it.")
+    raise newer_format(path)
 
 
 def as_written(text: pd.Series) -> pd.Series:
@@ -142,11 +132,7 @@ def as_written(text: pd.Series) -> pd.Series:
     cells = text[text != ""]
     whole = cells.str.fullmatch(r"0|-?[1-9]\d{0,14}")
     if whole.all():
-        return (
-            text.astype(np.int64)
-            if len(cells) == len(text)
-            else text.replace("", None).astype("Int64")
-        )
+        return text.replace("", None).astype(np.int64 if len(cells) == len(text) else "Int64")
     if (whole | cells.str.fullmatch(r"-?(?:0|[1-9]\d*)\.\d+(?:[eE][-+]?\d\d?)?")).all():
         return text.replace("", None).astype(np.float64)
     return text

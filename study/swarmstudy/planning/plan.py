@@ -55,21 +55,19 @@ def make_plan(study: Study, name: str, folder: Path) -> Plan:
     for title, data in datasets.items():
         with about(f"Dataset '{title}'"):
             check_splits(data, study)
-    configurations, variants = {}, []
+    configurations, variants, root_seed = {}, [], study.root_seed
     for point in points:
         ids = []
         for title, data in datasets.items():
             check_method(f"'{point.table.title}' on '{title}'", point.method, data, spec)
-            ids.append(id_ := configuration_id(point.method, data, spec, study.root_seed))
-            configurations[id_] = Configuration(
-                id_, data.digest, point.method, spec, study.root_seed
-            )
+            ids.append(id_ := configuration_id(point.method, data, spec, root_seed))
+            configurations[id_] = Configuration(id_, data.digest, point.method, spec, root_seed)
         variants.append(_variant(point, ids))
     manifest = Manifest(
         name=name,
         engine_revision=swarmbp.REVISION,
         versions=versions(),
-        root_seed=study.root_seed,
+        root_seed=root_seed,
         splits=splits,
         seeds=study.seeds,
         design=spec,

@@ -80,12 +80,8 @@ def _default_study(paths: list[Path], options: dict[str, Any]) -> dict[str, Any]
 
 def _as_toml(content: dict[str, Any]) -> str:
     """With [[tables]] spelt out, as in the manual; the library would inline them."""
-    lists = {key: content[key] for key in ("data", "methods")}
+    lists = ("data", "methods")
     blocks = [tomli_w.dumps({key: value for key, value in content.items() if key not in lists})]
-    blocks += [
-        f"[[{key}]]\n{tomli_w.dumps(table)}" for key, tables in lists.items() for table in tables
-    ]
-    return (
-        "# Edit this file and give it to `swarmstudy run`: only new trials are computed.\n"
-        + "\n".join(blocks)
-    )
+    blocks += [f"[[{key}]]\n{tomli_w.dumps(table)}" for key in lists for table in content[key]]
+    advice = "# Edit this file and give it to `swarmstudy run`: only new trials are computed."
+    return "\n".join([advice, *blocks])

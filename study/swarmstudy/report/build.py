@@ -116,13 +116,9 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
             if value not in grid.setdefault(key, []):
                 grid[key].append(value)
     # The page is passed around, so it names files without the folders that they lie in.
-    data = {
-        entry.name: {"sha256": entry.digest, "metric": entry.metric}
-        | {
-            key: [Path(p).name for p in value] if key.endswith("path") else value
-            for key, value in entry.options.items()
-        }
-        for entry in manifest.datasets
-    }
+    data = {}
+    for entry in manifest.datasets:
+        files = {k: [Path(p).name for p in v] for k, v in entry.options.items() if "path" in k}
+        data[entry.name] = {"sha256": entry.digest, "metric": entry.metric} | entry.options | files
     study = manifest.model_dump(exclude={"datasets", "variants"})
     return study | {"data": data, "methods": methods}

@@ -20,13 +20,11 @@ def confusion(
     """For each method, counts and shares (true, predicted)."""
     classes = len(labels)
     side = min(11, 1.2 + classes * (0.55 if classes <= 6 else 0.38))
-    figure, panels = style.panels(
-        list(matrices), max(2.7, side), max(2.5, side), 3 if classes <= 4 else 2
-    )
+    across = 3 if classes <= 4 else 2
+    figure, panels = style.panels(list(matrices), max(2.7, side), max(2.5, side), across)
     for axes, (counts, shares) in zip(panels, matrices.values(), strict=True):
-        image = axes.imshow(
-            100 * np.nan_to_num(shares), cmap="Blues", vmin=0, vmax=100, interpolation="none"
-        )
+        percent = 100 * np.nan_to_num(shares)
+        image = axes.imshow(percent, cmap="Blues", vmin=0, vmax=100, interpolation="none")
         style.name_ticks(axes.xaxis, labels)
         style.name_ticks(axes.yaxis, labels)
         if classes > _MOST_WRITTEN_CLASSES:
@@ -34,16 +32,9 @@ def confusion(
             continue
         for true, predicted in np.argwhere(counts > 0 if classes > 6 else counts >= 0):
             share = shares[true, predicted]
-            axes.text(
-                predicted,
-                true,
-                f"{counts[true, predicted]}" + (f"\n{share:.1%}" if np.isfinite(share) else ""),
-                ha="center",
-                va="center",
-                size=8 if classes <= 6 else 6,
-                color="white" if share > 0.55 else "black",
-                in_layout=False,
-            )
+            text = f"{counts[true, predicted]}" + (f"\n{share:.1%}" if np.isfinite(share) else "")
+            size = 8 if classes <= 6 else 6
+            style.write_cell(axes, predicted, true, text, share > 0.55, size=size, in_layout=False)
     style.label_panels(figure, messages("predicted_class"), messages("true_class"))
     return figure
 
@@ -54,24 +45,15 @@ def class_accuracy(
     """For each method, the share (classes,) of each class that it got right."""
     figure, axes = style.single(min(11, max(style.WIDTH, 2 + 0.3 * len(labels))))
     offsets = np.linspace(-0.35, 0.35, len(shares) + 2)[1:-1]
-    dots = [
-        axes.plot(
-            np.arange(len(labels)) + offset,
-            100 * values,
-            style.marker(hues[name]),
-            ms=5,
-            color=style.colour(hues[name]),
-        )[0]
-        for offset, (name, values) in zip(offsets, shares.items(), strict=True)
-    ]
+    places, dots = np.arange(len(labels)), []
+    for offset, (name, values) in zip(offsets, shares.items(), strict=True):
+        shape = style.marker(hues[name])
+        dots.append(style.dots(axes, places + offset, 100 * values, hues[name], 5, shape))
     for stripe in range(1, len(labels) if len(labels) <= 60 else 0, 2):
         axes.axvspan(stripe - 0.5, stripe + 0.5, color="0.95", lw=0, zorder=0)
     style.name_ticks(axes.xaxis, labels)
-    axes.set(
-        xlabel=messages("true_class"),
-        ylabel=messages("class_accuracy"),
-        xlim=(-0.5, len(labels) - 0.5),
-    )
+    axes.set(xlabel=messages("true_class"), ylabel=messages("class_accuracy"))
+    axes.set_xlim(-0.5, len(labels) - 0.5)
     axes.grid(axis="y", alpha=0.3)
     figure.legend(dots, map(style.short, shares), loc="outside right upper")
     return figure
@@ -86,17 +68,11 @@ def by_sample(
     for axes, trial in zip(panels, trials.values(), strict=True):
         shown = trial.sort_values("truth", kind="stable").reset_index(drop=True)
         shown = shown.iloc[:: -(-len(shown) // _MOST_SAMPLES)]
-        marks = axes.plot(
-            shown.index + 1, shown["truth"], "o", ms=5, mfc="none", mew=0.8, color=style.colour(0)
-        )
-        marks += axes.plot(
-            shown.index + 1, shown["prediction"], "x", ms=3.5, mew=0.9, color=style.colour(1)
-        )
+        true = style.dots(axes, shown.index + 1, shown["truth"], 0, 5, mfc="none", mew=0.8)
+        predicted = style.dots(axes, shown.index + 1, shown["prediction"], 1, 3.5, "x", mew=0.9)
         if labels:
             style.name_ticks(axes.yaxis, labels, most=26)
-    figure.legend(
-        marks, [messages("true"), messages("predicted")], loc="outside upper right", ncols=2
-    )
+    style.legend_above(figure, [true, predicted], [messages("true"), messages("predicted")])
     style.label_panels(figure, messages("sample"), style.short(target, 40))
     return figure
 
@@ -105,14 +81,11 @@ def against_true(trials: dict[str, pd.DataFrame], target: str, messages: Message
     figure, panels = style.panels(list(trials), 2.9, 2.8)
     for axes, trial in zip(panels, trials.values(), strict=True):
         shown = trial.iloc[:: -(-len(trial) // _MOST_POINTS)]
-        axes.plot(
-            shown["truth"], shown["prediction"], "o", ms=3, mew=0, alpha=0.6, color=style.colour(0)
-        )
+        style.dots(axes, shown["truth"], shown["prediction"], 0, 3, mew=0, alpha=0.6)
         span = trial["truth"].min(), trial["truth"].max()
         axes.plot(span, span, color="black", lw=0.8)
-    style.label_panels(
-        figure, f"{messages('true')}: {style.short(target, 36)}", messages("predicted")
-    )
+    across = f"{messages('true')}: {style.short(target, 36)}"
+    style.label_panels(figure, across, messages("predicted"))
     return figure
 
 
@@ -127,21 +100,12 @@ def regions(
     figure, panels = style.panels(list(maps), *((4.5, 3.8) if len(maps) == 1 else (3, 2.7)))
     shades = to_rgba_array([style.colour(number) for number in range(len(labels))], alpha=0.22)
     for axes, classes in zip(panels, maps.values(), strict=True):
-        axes.imshow(
-            shades[classes], extent=extent, origin="lower", aspect="auto", interpolation="none"
-        )
-        dots = [
-            axes.plot(
-                *points[points[:, 2] == number, :2].T,
-                style.marker(number),
-                ms=2.8,
-                mew=0,
-                color=style.colour(number),
-            )[0]
-            for number in range(len(labels))
-        ]
-    figure.legend(
-        dots[:30], map(style.short, labels[:30]), loc="outside upper right", ncols=6, markerscale=2
-    )
+        shaded = shades[classes]
+        axes.imshow(shaded, extent=extent, origin="lower", aspect="auto", interpolation="none")
+        dots = []
+        for number in range(len(labels)):
+            x, y = points[points[:, 2] == number, :2].T
+            dots.append(style.dots(axes, x, y, number, 2.8, style.marker(number), mew=0))
+    style.legend_above(figure, dots[:30], list(map(style.short, labels[:30])), markerscale=2)
     style.label_panels(figure, *(style.short(name, 40) for name in features))
     return figure

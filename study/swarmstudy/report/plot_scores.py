@@ -20,15 +20,8 @@ def scores(summary: pd.DataFrame, trials: list[Floats], title: str) -> Figure:
     rng = np.random.default_rng(0)
     for at, (row, values) in enumerate(zip(summary.itertuples(), trials, strict=True)):
         dots = rng.permutation(values)[:_MOST_DOTS]
-        axes.plot(
-            dots,
-            at + rng.uniform(-0.25, 0.25, len(dots)),
-            "o",
-            ms=3.5,
-            mew=0,
-            alpha=0.5,
-            color=style.colour(row.hue),
-        )
+        heights = at + rng.uniform(-0.25, 0.25, len(dots))
+        style.dots(axes, dots, heights, row.hue, 3.5, mew=0, alpha=0.5)
         axes.plot([row.ci_low, row.ci_high], [at, at], color="black", lw=1.2)
         axes.plot(row.mean, at, "D", ms=5, color="black", mfc="white")
     axes.set_yticks(range(len(summary)), map(style.short, summary["method"]))
@@ -57,7 +50,7 @@ def fitness(bands: dict[str, tuple[pd.DataFrame, pd.DataFrame]], messages: Messa
     figure, panels = style.panels(list(bands), *((6, 3) if len(bands) == 1 else (3, 2.3)))
     for axes, (best, mean) in zip(panels, bands.values(), strict=True):
         lines = [_band(axes, best, style.colour(0), "-"), _band(axes, mean, style.colour(1), "--")]
-    figure.legend(lines, [messages("best"), messages("mean")], loc="outside upper right", ncols=2)
+    style.legend_above(figure, lines, [messages("best"), messages("mean")])
     style.label_panels(figure, messages("generation"), messages("fitness"))
     return figure
 
@@ -82,13 +75,9 @@ def axis_effects(effects: dict[str, pd.DataFrame], title: str) -> Figure:
     figure, panels = style.panels([""] * len(effects), *((5, 3) if len(effects) == 1 else (3, 2.4)))
     for axes, (name, effect) in zip(panels, effects.items(), strict=True):
         axes.sharey(panels[0])
-        places = np.arange(len(effect))
-        axes.fill_between(
-            places, effect["min"], effect["max"], alpha=0.2, lw=0, color=style.colour(0)
-        )
-        axes.plot(
-            places, effect["mean"], "o-", ms=4 if len(effect) < 40 else 0, color=style.colour(0)
-        )
+        places, colour = np.arange(len(effect)), style.colour(0)
+        axes.fill_between(places, effect["min"], effect["max"], alpha=0.2, lw=0, color=colour)
+        axes.plot(places, effect["mean"], "o-", ms=4 if len(effect) < 40 else 0, color=colour)
         style.name_ticks(axes.xaxis, list(effect.index), most=10)
         axes.set_xlabel(name)
     figure.supylabel(title, fontsize=9)
@@ -97,12 +86,8 @@ def axis_effects(effects: dict[str, pd.DataFrame], title: str) -> Figure:
 
 def heat_map(table: pd.DataFrame, title: str, higher_is_better: bool) -> Figure:
     figure, axes = style.single(height=4.4)
-    image = axes.imshow(
-        table,
-        aspect="auto",
-        cmap="viridis" if higher_is_better else "viridis_r",
-        interpolation="none",
-    )
+    colours = "viridis" if higher_is_better else "viridis_r"
+    image = axes.imshow(table, aspect="auto", cmap=colours, interpolation="none")
     style.name_ticks(axes.xaxis, list(table.columns), most=15)
     style.name_ticks(axes.yaxis, list(table.index), most=20)
     axes.set(xlabel=table.columns.name, ylabel=table.index.name)
@@ -110,15 +95,7 @@ def heat_map(table: pd.DataFrame, title: str, higher_is_better: bool) -> Figure:
         for (down, across), value in np.ndenumerate(table.to_numpy()):
             if not np.isnan(value):
                 bright = (value > sum(image.get_clim()) / 2) == higher_is_better
-                axes.text(
-                    across,
-                    down,
-                    f"{value:.4g}",
-                    ha="center",
-                    va="center",
-                    size=8,
-                    color="black" if bright else "white",
-                )
+                style.write_cell(axes, across, down, f"{value:.4g}", not bright, size=8)
     figure.colorbar(image, label=title)
     return figure
 
@@ -127,9 +104,8 @@ def rank_diagram(ranks: pd.DataFrame, significant: bool, messages: Messages) -> 
     """Demšar's diagram, from ranks in rising order."""
     values, count = ranks["rank"].to_numpy(), len(ranks)
     critical = ranks["critical_difference"].iloc[0]
-    reach = (
-        np.searchsorted(values, values + (critical if significant else np.inf), side="right") - 1
-    )
+    gap = critical if significant else np.inf
+    reach = np.searchsorted(values, values + gap, side="right") - 1
     cliques = [
         (at, end) for at, end in enumerate(reach) if end > at and (at == 0 or end > reach[at - 1])
     ]
@@ -140,22 +116,13 @@ def rank_diagram(ranks: pd.DataFrame, significant: bool, messages: Messages) -> 
         left = at < count / 2
         level, edge = top + (at if left else count - 1 - at), 0.9 if left else count + 0.1
         axes.plot([rank, rank, edge], [0, level, level], color="black", lw=0.8, clip_on=False)
-        axes.text(
-            edge,
-            level,
-            f" {style.short(name)} ({rank:.2f}) ",
-            ha="right" if left else "left",
-            va="center",
-        )
+        text = f" {style.short(name)} ({rank:.2f}) "
+        axes.text(edge, level, text, ha="right" if left else "left", va="center")
     for number, (first, last) in enumerate(cliques):
         ends = values[first] - 0.03, values[last] + 0.03  # so that a tie has a bar too
         axes.plot(ends, [0.45 + 0.4 * number] * 2, color=style.colour(1), lw=3.5)
-    axes.set(
-        xlim=(0.9, count + 0.1),
-        ylim=(depth, 0),
-        yticks=[],
-        xticks=range(1, count + 1, 1 + count // 25),
-    )
+    axes.set(xlim=(0.9, count + 0.1), ylim=(depth, 0), yticks=[])
+    axes.set_xticks(range(1, count + 1, 1 + count // 25))
     axes.set_title(f"{messages('rank')} ({messages('critical', value=f'{critical:.2f}')})")
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)

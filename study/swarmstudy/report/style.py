@@ -98,6 +98,19 @@ def panels(
     ]
 
 
+def dots(axes: Axes, x: Any, y: Any, hue: int, size: float, shape: str = "o", **more: Any) -> Any:
+    return axes.plot(x, y, shape, ms=size, color=colour(hue), **more)[0]
+
+
+def legend_above(figure: Figure, marks: list[Any], names: list[str], **more: Any) -> None:
+    figure.legend(marks, names, loc="outside upper right", ncols=min(6, len(names)), **more)
+
+
+def write_cell(axes: Axes, across: int, down: int, text: str, on_dark: bool, **more: Any) -> None:
+    colour = "white" if on_dark else "black"
+    axes.text(across, down, text, ha="center", va="center", color=colour, **more)
+
+
 def label_panels(figure: Figure, across: str, up: str) -> None:
     figure.supxlabel(across, fontsize=9)
     figure.supylabel(up, fontsize=9)

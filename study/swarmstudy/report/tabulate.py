@@ -24,6 +24,10 @@ class TextTable(NamedTuple):
 def summary_table(
     results: Results, dataset: str, messages: Messages, most: int | None = None, brief: bool = False
 ) -> TextTable:
+    rows = _shown(results, dataset, most)
+    counted = [] if brief else ["trials"]
+    counted += [name for name in ("failed", "missing") if rows[name].any()]
+
     def cells(row: dict[str, Any]) -> dict[str, str]:
         metric = row["metric"]
         text = {numbers.metric_title(metric, messages): numbers.score(row["mean"], metric)}
@@ -34,9 +38,6 @@ def summary_table(
         text[messages("seconds")] = numbers.amount(row["seconds"])
         return text | {messages(name): str(row[name]) for name in counted}
 
-    rows = _shown(results, dataset, most)
-    counted = [] if brief else ["trials"]
-    counted += [name for name in ("failed", "missing") if rows[name].any()]
     return _with_names(rows, [cells(row) for row in rows.to_dict("records")], messages)
 
 

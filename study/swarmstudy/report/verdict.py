@@ -31,9 +31,8 @@ def verdicts(results: Results, dataset: str, messages: Messages) -> list[str]:
             outcome = {1: "search_helps", -1: "search_hurts", 0: "search_no_gain"}[_direction(row)]
             without = messages("with_random" if row["random"] else "without_search")
             names = {"method": _name(row["method"], row["variant"]), "control": row["baseline"]}
-            sentences.append(
-                messages(outcome, without=without, detail=_detail(row, messages), **names)
-            )
+            detail = _detail(row, messages)
+            sentences.append(messages(outcome, without=without, detail=detail, **names))
     if results.manifest.splits == 1 or results.manifest.dataset(dataset).fixed_test:
         sentences.append(messages("one_test_set"))
     if summary["failed"].any() or summary["missing"].any():
@@ -42,15 +41,12 @@ def verdicts(results: Results, dataset: str, messages: Messages) -> list[str]:
 
 
 def rank_verdict(results: Results, messages: Messages) -> list[str]:
-    return [
-        messages(
-            "ranks_differ" if row["p_value"] < ALPHA else "ranks_tie",
-            datasets=row["datasets"],
-            p=numbers.p_statement(row["p_value"]),
-            cd=f"{row['critical_difference']:.2f}",
-        )
-        for row in results.ranks.head(1).to_dict("records")
-    ]
+    if results.ranks.empty:
+        return []
+    row = results.ranks.iloc[0]
+    outcome = "ranks_differ" if row["p_value"] < ALPHA else "ranks_tie"
+    p, cd = numbers.p_statement(row["p_value"]), f"{row['critical_difference']:.2f}"
+    return [messages(outcome, datasets=row["datasets"], p=p, cd=cd)]
 
 
 def tally(results: Results, messages: Messages) -> str:

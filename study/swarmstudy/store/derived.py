@@ -50,10 +50,10 @@ class DerivedFiles:
 
     def write_figure(self, dataset: str, name: str, contents: dict[str, bytes]) -> str:
         """`contents` are keyed by suffix. Returns their path in the folder, without one."""
-        return self._write_formats(layout.FIGURES, dataset, name, contents)
+        return self._write_formats(f"{layout.FIGURES}/{_stem(dataset, name)}", contents)
 
     def write_text_table(self, dataset: str, name: str, contents: dict[str, bytes]) -> None:
-        self._write_formats(layout.TEXT_TABLES, dataset, name, contents)
+        self._write_formats(f"{layout.TEXT_TABLES}/{_stem(dataset, name)}", contents)
 
     def discard_outdated(self) -> None:
         def is_current(name: str, shown: str) -> bool:
@@ -67,13 +67,8 @@ class DerivedFiles:
         with self._writing(layout.TABLES[name], self._state) as file:
             tables.write(file, _STREAMED[name](index))
 
-    def _write_formats(
-        self, place: str, dataset: str, name: str, contents: dict[str, bytes]
-    ) -> str:
-        """Under a stem that no other file has, the user's own included."""
-        stem = f"{place}/" + "-".join(
-            files.safe_name(part)[:36] for part in (dataset, name) if part
-        )
+    def _write_formats(self, stem: str, contents: dict[str, bytes]) -> str:
+        """The stem is lengthened until no other file has it, the user's own included."""
         # Windows and macOS ignore case.
         while stem.casefold() in self._stems or any(
             self._ledger.is_foreign(f"{stem}.{suffix}") for suffix in contents
@@ -92,3 +87,7 @@ class DerivedFiles:
                 yield file
         except files.HeldError:  # a table that is open in Excel must not cost the whole report
             self._ledger.tell_held(self._folder.path / name)
+
+
+def _stem(*names: str) -> str:
+    return "-".join(files.safe_name(name)[:36] for name in names if name)

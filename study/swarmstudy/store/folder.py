@@ -10,7 +10,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from swarmstudy import files
-from swarmstudy.errors import UserError, from_system
+from swarmstudy.errors import UserError, from_system, newer_format
 from swarmstudy.store import layout
 from swarmstudy.store.index import Index
 from swarmstudy.store.ledger import Ledger
@@ -44,7 +44,7 @@ class ResultsFolder:
         except (ValueError, KeyError, TypeError):
             advice = "Delete it and run the study again; no trial is lost."
             raise UserError(f"{path} is damaged. {advice}") from None
-        raise UserError(f"{self.path} was written by a newer swarmstudy. Upgrade to open it.")
+        raise newer_format(self.path)
 
     def source(self) -> Source:
         return self.ledger.read().source

@@ -15,7 +15,7 @@ from typing import BinaryIO
 from filelock import FileLock
 
 from swarmstudy import files
-from swarmstudy.errors import UserError
+from swarmstudy.errors import UserError, newer_format
 from swarmstudy.store import layout, unmarked
 from swarmstudy.store.source import Origin, Source
 
@@ -58,7 +58,7 @@ class Ledger:
                 return Entries(**content | {"source": source})
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{path} is damaged. Delete it; no trial is lost.") from None
-        raise UserError(f"{self.folder} was written by a newer swarmstudy. Upgrade to open it.")
+        raise newer_format(self.folder)
 
     @contextmanager
     def editing(self) -> Iterator[Entries]:
@@ -155,10 +155,8 @@ class Ledger:
         self.say(f"{path} was changed after it was written, so it is kept as {free}.")
 
     def _infer(self) -> Entries:
-        written = {
-            name: {_digest(self.folder / name): state}
-            for name, state in unmarked.derived_files(self.folder).items()
-        }
+        states = unmarked.derived_files(self.folder)
+        written = {name: {_digest(self.folder / name): state} for name, state in states.items()}
         return Entries(study_files=unmarked.study_files(self.folder), written=written)
 
 

@@ -71,20 +71,11 @@ class Manifest(BaseModel):
 
         `resampled` says whether the splits vary the test rows.
         """
-        rows = [
-            (
-                v.cells[at],
-                d.name,
-                v.method,
-                v.variant,
-                d.metric,
-                not d.fixed_test,
-                v.settings,
-                v.axes,
-            )
-            for at, d in enumerate(self.datasets)
-            for v in self.variants
-        ]
+        rows = []
+        for at, entry in enumerate(self.datasets):
+            for each in self.variants:
+                keys = each.cells[at], entry.name, each.method, each.variant
+                rows.append((*keys, entry.metric, not entry.fixed_test, each.settings, each.axes))
         table = pd.DataFrame(rows, columns=[*KEYS, "metric", "resampled", "settings", "axes"])
         return table.astype({"id": pd.CategoricalDtype(table["id"].unique())})
 

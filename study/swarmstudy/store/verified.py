@@ -60,9 +60,8 @@ def _types(columns: pa.Schema) -> ItemsView[str, pa.DataType]:
 
 
 def _start(chunk: pq.ColumnChunkMetaData) -> int:
-    return int(
-        chunk.dictionary_page_offset if chunk.has_dictionary_page else chunk.data_page_offset
-    )
+    first = chunk.dictionary_page_offset if chunk.has_dictionary_page else chunk.data_page_offset
+    return int(first)
 
 
 def _count_values(column: pa.ChunkedArray) -> int:

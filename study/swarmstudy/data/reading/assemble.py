@@ -39,9 +39,8 @@ class LoadedData:
         targets = [column.name for column in schema.targets]
         classes = None
         if schema.labels is not None:
-            classes = dict(
-                zip(schema.labels, np.bincount(data.truth.astype(int)).tolist(), strict=True)
-            )
+            counts = np.bincount(data.truth.astype(int)).tolist()
+            classes = dict(zip(schema.labels, counts, strict=True))
         return {
             "rows": len(data.truth),
             "features": len(schema.features),
@@ -109,13 +108,8 @@ def assemble(table: Table, options: DataOptions) -> LoadedData:
         if (missing := is_missing(table.columns[group])).any():
             raise UserError(f"{table.where(int(missing.argmax()), group)}: the group is missing.")
         groups = pd.factorize(table.columns[group])[0]
-    schema = Schema(
-        tuple(columns),
-        tuple(Column(table.name(index), index) for index in targets),
-        labels,
-        len(table.columns),
-        table.names is not None,
-    )
+    outputs = tuple(Column(table.name(index), index) for index in targets)
+    schema = Schema(tuple(columns), outputs, labels, len(table.columns), table.names is not None)
     data = Dataset(schema, features, truth, labelled + 1, groups, fixed_test)
     ignored = [(table.name(index), reason) for index, reason in sorted(dropped.items())]
     return LoadedData(data, ignored, without_label, [*table.notes, *hints(data, options)])

@@ -12,9 +12,8 @@ def builtin_table(name: str) -> Table:
 
     if name == "moons":
         points, classes = datasets.make_moons(400, noise=0.25, random_state=0)
-        return from_frame(
-            name, pd.DataFrame({"x1": points[:, 0], "x2": points[:, 1], "class": classes})
-        )
+        frame = pd.DataFrame({"x1": points[:, 0], "x2": points[:, 1], "class": classes})
+        return from_frame(name, frame)
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)
     if name != "diabetes":
         bunch.frame["target"] = np.asarray(bunch.target_names)[bunch.target]

@@ -25,8 +25,8 @@ def find_categories(
     """
     text = as_text(column)
     codes, written = pd.factorize(text.mask(text.isin(missing)))
-    first_rows = np.unique(codes, return_index=True)[1][int((codes < 0).any()) :]
-    keys = _keys(written, None if values is None else values[first_rows])
+    found, first_rows = np.unique(codes, return_index=True)
+    keys = _keys(written, None if values is None else values[first_rows[found >= 0]])
     spelling = dict(reversed(list(zip(keys, written, strict=True))))
     rank = {key: place for place, key in enumerate(sorted(spelling))}
     ranks = np.array([*(rank[key] for key in keys), np.nan])

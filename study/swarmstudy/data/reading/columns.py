@@ -62,11 +62,8 @@ def reason_to_ignore(table: Table, index: int, values: Floats, words: np.ndarray
     distinct, steps = len(pd.unique(whole)), np.diff(whole)
     if names.is_identifier(name) and (distinct > _FEW_VALUES or 2 * distinct > len(whole)):
         return "an ID"
-    if (
-        distinct == len(whole)
-        and (np.ptp(whole) == distinct - 1)
-        and (distinct > 12 or (steps == 1).all())
-    ):
+    consecutive = distinct == len(whole) and np.ptp(whole) == distinct - 1
+    if consecutive and (distinct > 12 or (steps == 1).all()):
         return "row numbers"
     # With rows deleted, or counted afresh for each class or file.
     if index == 0 and distinct > 31 and (steps == 1).mean() > 0.5 and (steps != 0).all():

@@ -26,6 +26,7 @@ def find_header(
     ]
     filled = [sum(cell != "" for cell in row) for row in rows]
     typical = median_high(filled[len(rows) // 2 :])
+    known = [at for at, row in enumerate(rows) if 2 * len(set(row) & set(expected)) > len(expected)]
 
     def is_heading(row: Row) -> bool:
         cells = [row[index] for index in numeric]
@@ -35,32 +36,20 @@ def find_header(
         numbers = any(is_number(rows[at][index]) for index in numeric)
         return filled[at] < 0.6 * typical and (not numbers or is_heading(rows[at]))
 
+    def merit(at: int) -> tuple[bool, bool, int]:
+        return at in known, any(map(names.is_target, rows[at])), len(set(rows[at]) - {""})
+
     first = next((at for at in range(len(rows)) if not is_title(at)), 0)
     if header is False:
         return None, first
-    known = [at for at, row in enumerate(rows) if 2 * len(set(row) & set(expected)) > len(expected)]
     # Lines of "key, value" can stand above a header, but they are shorter than it.
-    end = next(
-        (
-            at
-            for at in range(first, len(rows))
-            if filled[at] >= typical and not is_heading(rows[at])
-        ),
-        len(rows),
-    )
+    full = (at for at in range(first, len(rows)) if filled[at] >= typical)
+    end = next((at for at in full if not is_heading(rows[at])), len(rows))
     headings = [at for at in range(first, end) if is_heading(rows[at]) and not is_title(at)]
     if headings and any(filled[at] >= filled[headings[-1]] for at in range(first, headings[0])):
         headings = []
     if headings:  # several are a title, a second language or a row of units
-        best = max(
-            headings,
-            key=lambda at: (
-                at in known,
-                any(map(names.is_target, rows[at])),
-                len(set(rows[at]) - {""}),
-            ),
-        )
-        return best, headings[-1] + 1
+        return max(headings, key=merit), headings[-1] + 1
     if known:
         return known[0], known[0] + 1
     if header or _names_columns(file, rows[first], rows[first + 1 :], numeric):
@@ -83,10 +72,7 @@ def _names_columns(file: str, row: Row, below: list[Row], numeric: list[int]) ->
     ]
     novel = [index for index in few_valued if row[index] not in columns[index]]
     strays = [row[index] for index in numeric if is_word(row[index])]
-    if any(
-        names.is_target(cell) and cell not in cells
-        for cell, cells in zip(row, columns, strict=True)
-    ):
+    if any(names.is_target(cell) and cell not in columns[at] for at, cell in enumerate(row)):
         return True
     if not numeric:
         if len(novel) == len(few_valued) > 1 or (few_valued and not novel):

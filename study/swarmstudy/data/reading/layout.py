@@ -37,13 +37,12 @@ def find_table(
     if lengths is not None and header_row is not None:
         titles = _align(titles, lengths[header_row], np.median(filled[rows].sum(1)))
     kept = _table_columns(file, grid, titles, filled, rows)
-    remarks = _remark_rows(
-        [grid[i] for i in kept], [titles[i] for i in kept], filled[:, kept], rows
-    )
+    columns, titles = [grid[index] for index in kept], [titles[index] for index in kept]
+    remarks = _remark_rows(columns, titles, filled[:, kept], rows)
     skipped += rows[remarks].tolist()
     rows = rows[~remarks]
     if lengths is not None:
-        needed = max(index for index in kept if not names.is_notes(titles[index])) + 1
+        needed = max(i for i, t in zip(kept, titles, strict=True) if not names.is_notes(t)) + 1
         if len(short := rows[lengths[rows] < needed]):
             raise UserError(
                 f"{file}, row {short[0] + 1}: {lengths[short[0]]} cells, where the table has"
@@ -55,13 +54,9 @@ def find_table(
         notes.append(f"{file}: skipped as titles or notes: row {lines}")
     if beside := [i + 1 for i in range(len(grid)) if i not in kept and filled[rows, i].any()]:
         notes.append(f"{file}: skipped as notes: column {listing(beside)}")
-    return Table(
-        [grid[index].iloc[rows].reset_index(drop=True) for index in kept],
-        None if header_at is None else [" ".join(titles[index].split()) for index in kept],
-        [file],
-        places_of(rows + 1),
-        notes=notes,
-    )
+    columns = [column.iloc[rows].reset_index(drop=True) for column in columns]
+    tidy = None if header_at is None else [" ".join(title.split()) for title in titles]
+    return Table(columns, tidy, [file], places_of(rows + 1), notes=notes)
 
 
 def _align(titles: list[str], length: int, typical: float) -> list[str]:
@@ -102,13 +97,12 @@ def _remark_rows(
     units, or a total."""
     counts = filled[rows].sum(1)
     remarks = counts == 0
-    for index, column in enumerate(columns if len(columns) > 1 else []):
+    for index, column in enumerate(columns):
         lone = np.flatnonzero((counts == 1) & filled[rows, index])
-        if len(lone):
+        if len(lone) and len(columns) > 1:
             values = set(column.iloc[rows[counts > 1][:1000]])
-            remarks[lone] = [
-                is_word(cell) and cell not in values for cell in column.iloc[rows[lone]]
-            ]
+            cells = column.iloc[rows[lone]]
+            remarks[lone] = [is_word(cell) and cell not in values for cell in cells]
     if any(titles):
         repeated = np.ones(len(rows), bool)
         for column, title in zip(columns[:8], titles, strict=False):

@@ -70,11 +70,8 @@ def read_targets(
         column, words = parsed[0]
         words = words | np.isnan(column)
         declared = task is not None or index in table.categorical
-        if (
-            declared
-            or is_categorical(table, index, column, words)
-            or _holds_classes(table, index, column)
-        ):
+        categorical = declared or is_categorical(table, index, column, words)
+        if categorical or _holds_classes(table, index, column):
             codes, written = find_categories(table.columns[index], column)
             return _checked(table, index, codes.astype(np.intp), written)
     for index, (column, _) in zip(targets, parsed, strict=True):
@@ -109,9 +106,8 @@ def _holds_classes(table: Table, index: int, values: Floats) -> bool:
         return True
     if (levels % 1).any():
         return len(levels) <= _FEW_CLASSES / 2 and repeats >= 5
-    if (len(levels) <= _FEW_CLASSES and repeats >= 2.5) or (
-        names.is_label(table.name(index)) and repeats >= 2
-    ):
+    few, named = len(levels) <= _FEW_CLASSES, names.is_label(table.name(index))
+    if (few and repeats >= 2.5) or (named and repeats >= 2):
         return True
     numbered = levels[0] in (0, 1) and levels[-1] - levels[0] < 1.1 * len(levels)
     if not numbered or repeats < 3:
@@ -125,9 +121,8 @@ def _holds_classes(table: Table, index: int, values: Floats) -> bool:
 
 
 def _is_one_hot(values: Floats) -> bool:
-    return set(np.unique(values).tolist()) in _ONE_HOT_LEVELS and bool(
-        ((values == values.max()).sum(1) == 1).all()
-    )
+    two_levels = set(np.unique(values).tolist()) in _ONE_HOT_LEVELS
+    return two_levels and bool(((values == values.max()).sum(1) == 1).all())
 
 
 def _trailing_one_hot(table: Table, free: list[int], options: DataOptions) -> list[int]:

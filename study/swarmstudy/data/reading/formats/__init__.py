@@ -49,9 +49,8 @@ def read_tables(
     for option, owners in _OWN_OPTIONS.items():
         if getattr(options, option) is not None and not set(owners) & set(readers):
             raise UserError(f"'{option}' does not apply to a file like {paths[0].name}.")
-    return [
-        _read(Source(p, options, schema), reader) for p, reader in zip(paths, readers, strict=True)
-    ]
+    sources = (Source(path, options, schema) for path in paths)
+    return list(map(_read, sources, readers))
 
 
 def _read(source: Source, reader: str) -> Table:

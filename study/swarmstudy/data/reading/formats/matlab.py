@@ -122,7 +122,7 @@ def _pair(source: Source, pair: Variables) -> list[np.ndarray]:
     inputs, targets = pair.values()
     sides = inputs.shape
     if source.options.samples and sides[1] > 1:
-        sides = (sides[source.options.samples == "columns"],)
+        sides = sides[1:] if source.options.samples == "columns" else sides[:1]
     samples = max(set(sides) & set(targets.shape) - {1}, default=0)
     if not samples:
         shapes = " and ".join(f"{name} ({v.shape[0]} × {v.shape[1]})" for name, v in pair.items())
