@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -61,8 +62,9 @@ METRICS = {
 }
 
 
-def metrics_for(task: Task) -> list[str]:
-    return [name for name, metric in METRICS.items() if metric.task == task]
+@cache
+def metrics_for(task: Task) -> tuple[str, ...]:
+    return tuple(name for name, metric in METRICS.items() if metric.task == task)
 
 
 def score(truth: Floats | Integers, predicted: Floats | Integers) -> Scores:

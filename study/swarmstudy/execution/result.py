@@ -40,7 +40,7 @@ class StoredModel:
     encoder: str
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class TrialResult:
     """`configuration` is an id. What does not apply is None; docs/results.md explains the rest."""
 

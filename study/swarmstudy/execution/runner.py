@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import nullcontext
-from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -48,7 +47,8 @@ class BatchRunner:
                 result = batch.failure(number, str(error))
             except Exception as error:
                 result = batch.failure(number, f"{type(error).__name__}: {error}")
-            results.append(replace(result, node=self.node, workers=workers_used()))
+            result.node, result.workers = self.node, workers_used()
+            results.append(result)
             if time.monotonic() > deadline:
                 break
         return results

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -76,14 +76,15 @@ def run_trial(
     result = TrialResult(configuration.id, split, seed, Status.OK, search_seconds=0, evaluations=0)
     if method.learner == "network":
         started = time.perf_counter()
-        result = _run_network(result, method.recipe, prepared, stream, distribute)
+        _run_network(result, method.recipe, prepared, stream, distribute)
     else:
         from swarmstudy.execution import sklearn_models  # scikit-learn takes a second to import
 
         started = time.perf_counter()
         outputs_of = sklearn_models.fit(method, prepared.problem.known, stream)
-        result = _scored(result, prepared, outputs_of)
-    return replace(result, seconds=time.perf_counter() - started)
+        _score(result, prepared, outputs_of)
+    result.seconds = time.perf_counter() - started
+    return result
 
 
 def _run_network(
@@ -92,7 +93,7 @@ def _run_network(
     prepared: Prepared,
     stream: np.random.SeedSequence,
     distribute: Distributor,
-) -> TrialResult:
+) -> None:
     search_seconds = []
 
     @contextmanager
@@ -104,39 +105,29 @@ def _run_network(
 
     fitted = fit(recipe, prepared.problem, stream, timed)
     committee, best, searches = fitted.committee, fitted.best, fitted.searches
-    curves = Curves(None, None, fitted.losses)
+    _score(result, prepared, committee.outputs)
+    result.search_seconds, result.epochs = sum(search_seconds), len(fitted.losses)
+    result.evaluations = sum(search.evaluations for search in searches)
+    result.chosen_hidden = "-".join(map(str, best.network.sizes[1:-1]))
+    result.chosen_decay = best.decay
+    result.chosen_ramp_scale = best.ramp_scale if prepared.problem.ramps else None
+    result.curves = Curves(None, None, fitted.losses)
     if searches:
-        curves = Curves(searches[0].best_curve, searches[0].mean_curve, fitted.losses)
-    return replace(
-        _scored(result, prepared, committee.outputs),
-        search_seconds=sum(search_seconds),
-        evaluations=sum(search.evaluations for search in searches),
-        epochs=len(fitted.losses),
-        chosen_hidden="-".join(map(str, best.network.sizes[1:-1])),
-        chosen_decay=best.decay,
-        chosen_ramp_scale=best.ramp_scale if prepared.problem.ramps else None,
-        curves=curves,
-        model=StoredModel(committee.sizes, committee.weights, prepared.encoder.json),
-    )
+        result.curves = Curves(searches[0].best_curve, searches[0].mean_curve, fitted.losses)
+    result.model = StoredModel(committee.sizes, committee.weights, prepared.encoder.json)
 
 
-def _scored(
-    result: TrialResult, prepared: Prepared, outputs_of: Callable[[Floats], Floats]
-) -> TrialResult:
+def _score(result: TrialResult, prepared: Prepared, outputs_of: Callable[[Floats], Floats]) -> None:
     problem, truth, test_truth = prepared.problem, prepared.known_truth, prepared.test_truth
     outputs = outputs_of(problem.known.inputs[:-1]), outputs_of(prepared.test_inputs[:-1])
     if not all(np.isfinite(each).all() for each in outputs):
         raise DivergedError("the trained model's outputs are not finite")
     known, test = map(prepared.encoder.decode, outputs)
     cut = problem.training
+    result.test, result.test_rows = score(test_truth, test), len(test)
+    result.train, result.train_rows = score(truth[:cut], known[:cut]), cut
+    result.validation_rows = len(truth) - cut
+    if result.validation_rows:
+        result.validation = score(truth[cut:], known[cut:])
     flat = test_truth.astype(float).ravel(), test.astype(float).ravel()
-    return replace(
-        result,
-        test=score(test_truth, test),
-        validation=score(truth[cut:], known[cut:]) if cut < len(truth) else None,
-        train=score(truth[:cut], known[:cut]),
-        test_rows=len(test),
-        validation_rows=len(truth) - cut,
-        train_rows=cut,
-        predictions=Predictions(prepared.test_row_numbers, *flat),
-    )
+    result.predictions = Predictions(prepared.test_row_numbers, *flat)

@@ -3,6 +3,7 @@
 import fnmatch
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from swarmbp.recipe import Recipe
@@ -31,11 +32,11 @@ class Method:
         in_search = search.algorithm is not None and search.rows == "validation"
         return in_search or self.recipe.train.patience > 0
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         """Those that have an effect, as a study file names them and the results store them."""
         unused = self.unused()
-        return {key: value for key, value in self.all_settings().items() if key not in unused}
+        return {key: value for key, value in self.all_settings.items() if key not in unused}
 
     def parts(self) -> list[tuple[str, Any]]:
         """Each dataclass of settings, with what stands before its keys."""
@@ -44,12 +45,13 @@ class Method:
         parts += [("train.", train), ("train.", train.trainer), ("search.", search.algorithm)]
         return [(prefix, part) for prefix, part in parts if part is not None]
 
+    @cached_property
     def all_settings(self) -> Settings:
         return {prefix + name: value for prefix, part in self.parts() for name, value in _own(part)}
 
     def unused(self) -> dict[str, str]:
         """The keys that have no effect, each with the reason."""
-        keys = self.all_settings().keys()
+        keys = self.all_settings.keys()
         if self.learner != "network":
             used = {"learner", "scaling", *(["hidden"] if self.learner == "sklearn-mlp" else [])}
             return dict.fromkeys(keys - used, f"the learner is '{self.learner}'")

@@ -46,7 +46,7 @@ def resolve(
     elif name != "none":
         algorithm = validated(ALGORITHMS[name], "search.", given)
     method = _method(given, algorithm)
-    settings, unused = method.all_settings(), method.unused()
+    settings, unused = method.all_settings, method.unused()
     for key in [key for key in overrides if key not in settings]:
         if key not in _CHOOSERS:
             raise unknown("setting", key, settings)
