@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import sys
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from swarmstudy.errors import RunStoppedError, UserError, last_line
 if sys.platform == "win32":
     from multiprocessing.connection import PipeConnection as Connection
 else:
-    from multiprocessing.connection import Connection as Connection
+    from multiprocessing.connection import Connection
 
 
 class Reply(Enum):
@@ -45,7 +46,7 @@ def main() -> None:
     # Ray's processes must not hold the pipe, or the user's would not see the driver die.
     getattr(os, "set_handle_inheritable", os.set_inheritable)(int(sys.argv[1]), False)
     pipe = Connection(int(sys.argv[1]))
-    cluster, action = pipe.recv()
+    cluster, action = pickle.loads(pipe.recv_bytes(), buffers=iter(pipe.recv_bytes, None))
     with contextlib.suppress(OSError, EOFError):
         _carry_out(action, ReplyChannel(cluster, Path.cwd(), pipe))
         pipe.recv()  # until the user's process hangs up

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from swarmstudy.cluster.address import node_only_hint
-from swarmstudy.cluster.driver import Action, Connection, Reply, ReplyChannel
+from swarmstudy.cluster.driver import Action, Reply, ReplyChannel
 from swarmstudy.cluster.environment import client_environment, private_environment, scratch_folder
 from swarmstudy.cluster.supervisor import supervised
 from swarmstudy.errors import RESUMES, RunStoppedError, UserError
@@ -55,12 +55,16 @@ def call(cluster: str, action: Action, say: Say) -> Generator[Any]:
     with log, theirs, supervised(command, scratch, environment, grace, **streams), ours:
         log.close()  # Windows removes no folder with an open file
         theirs.close()
+        arrays: list[pickle.PickleBuffer] = []  # sent apart, so that no dataset is copied
+        request = pickle.dumps((cluster, action), protocol=5, buffer_callback=arrays.append)
         with contextlib.suppress(OSError):  # a driver that has died is noticed below
-            ours.send_bytes(pickle.dumps((cluster, action), pickle.HIGHEST_PROTOCOL))
+            ours.send_bytes(request)
+            for array in arrays:
+                ours.send_bytes(array.raw())
         yield from _listen(cluster, ours, Path(log.name), say)
 
 
-def _passing(pipe: Connection) -> dict[str, Any]:
+def _passing(pipe: Any) -> dict[str, Any]:
     """The options of `Popen` that let a child inherit the pipe, and nothing else."""
     if sys.platform == "win32":
         os.set_handle_inheritable(pipe.fileno(), True)
@@ -69,7 +73,7 @@ def _passing(pipe: Connection) -> dict[str, Any]:
     return {"pass_fds": [pipe.fileno()]}
 
 
-def _listen(cluster: str, pipe: Connection, log: Path, say: Say) -> Generator[Any]:
+def _listen(cluster: str, pipe: Any, log: Path, say: Say) -> Generator[Any]:
     connected, silent = False, 0
     patience: float = _CONNECT_SECONDS["local" if cluster == "local" else "remote"]
     while silent < patience:
