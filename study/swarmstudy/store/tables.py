@@ -22,11 +22,12 @@ def trials(index: Index) -> pd.DataFrame:
     keys = dict.fromkeys(key for axes in configurations["axes"] for key in axes)
     wanted = configurations[KEYS].assign(**{key: _axis(configurations, key) for key in keys})
     places, pieces = zip(*index.read(schema.TRIALS, wanted), strict=True)
-    names = pd.concat(places)
     # They come in the order of the parts, and keep the labels of the study's own order.
-    stored = pa.concat_tables(pieces).take(names.index.argsort()).to_pandas()
+    names = pd.concat(places)[[*NAMES, *keys]]
+    stored = pa.concat_tables(pieces).take(names.index.argsort())
+    del places, pieces  # a large study's memory peaks here
     names = names.sort_index(ignore_index=True)
-    return pd.concat([names[NAMES], stored, names[list(keys)]], axis=1)
+    return pd.concat([names[NAMES], stored.to_pandas(), names[list(keys)]], axis=1)
 
 
 def curves(index: Index, wanted: pd.DataFrame | None = None) -> Iterator[pa.Table]:
