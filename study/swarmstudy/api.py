@@ -48,8 +48,7 @@ def run(
 
 def load(folder: PathLike) -> Results:
     """A study's results so far, also while it runs. Nothing is written."""
-    opened = ResultsFolder(as_path(folder))
-    return Results(opened, opened.manifest())
+    return Results(as_path(folder), ResultsFolder(as_path(folder)).manifest())
 
 
 def execute(

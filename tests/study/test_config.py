@@ -140,5 +140,6 @@ def test_the_presets_are_the_contracts():
 
 
 def test_the_command_line_starts_without_heavy_imports():
-    script = "import sys, swarmstudy.cli.commands; print({'numpy', 'pydantic'} & set(sys.modules))"
+    script = "import sys, swarmstudy.cli.commands\n"
+    script += "print({'numpy', 'ray', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -12,8 +12,6 @@ import swarmstudy
 from helpers import QUICK_BP, blobs, run, save, snapshot, study, troubled
 from swarmstudy import UserError
 from swarmstudy.store import layout
-from swarmstudy.store.folder import ResultsFolder
-from swarmstudy.store.index import Index
 
 STORED = Path(__file__).parent / "stored"
 SERIAL = "--cluster", "serial", "--no-report"
@@ -241,4 +239,4 @@ def test_the_released_sample_is_ours(here):
     stored = swarmstudy.load("old").manifest
     assert run(study(), "old").counts["done"] == 4
     assert not (here / "old/edited").exists()
-    assert ResultsFolder(here / "old").read(stored, Index.counts)["done"] == stored.total
+    assert swarmstudy.Results(here / "old", stored).counts["done"] == stored.total

@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import subprocess
 from pathlib import Path
@@ -202,3 +203,8 @@ def test_foreign_newer_and_damaged_folders_are_refused_untouched(here):
     parts.part_files(here / "out")[0].write_bytes(b"broken")
     with pytest.raises(UserError, match="damaged"):
         swarmstudy.load("out")
+
+
+def test_the_results_of_a_run_can_be_sent_to_another_process(here):
+    results = run(study(), "out")
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(results)).curves, results.curves)

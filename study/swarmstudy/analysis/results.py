@@ -1,6 +1,7 @@
 """A study's results, read from its folder."""
 
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -22,9 +23,9 @@ from swarmstudy.store.manifest import NAMES, Manifest
 class Results:
     """Every table is a DataFrame, as docs/results.md describes it, built when first asked for."""
 
-    def __init__(self, folder: ResultsFolder, manifest: Manifest) -> None:
-        self.folder, self.manifest = folder.path, manifest
-        self._planned, self._read = manifest.configurations(), partial(folder.read, manifest)
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self.manifest, self._planned = folder, manifest, manifest.configurations()
+        self._read = partial(ResultsFolder(folder).read, manifest)
         self.trials: pd.DataFrame = self._read(tables.trials)
 
     def __repr__(self) -> str:

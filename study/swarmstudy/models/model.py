@@ -118,9 +118,16 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             if not np.isfinite(model.outputs(np.full((1, len(schema.features)), np.nan))).all():
                 raise ValueError("its outputs are not finite")
             return model
-    except MemoryError:
-        raise
-    except Exception as error:  # every library has errors of its own for a damaged file
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        ValueError,
+        LookupError,
+        TypeError,
+        EOFError,
+        OSError,
+        RuntimeError,
+    ) as error:
         raise UserError(f"{path} is damaged, or is not a swarmstudy model.") from error
     raise newer_format(path)
 

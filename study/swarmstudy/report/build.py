@@ -118,7 +118,8 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
     # The page is passed around, so it names files without the folders that they lie in.
     data = {}
     for entry in manifest.datasets:
-        files = {k: [Path(p).name for p in v] for k, v in entry.options.items() if "path" in k}
+        paths = {key: value for key, value in entry.options.items() if key.endswith("path")}
+        files = {key: [Path(path).name for path in value] for key, value in paths.items()}
         data[entry.name] = {"sha256": entry.digest, "metric": entry.metric} | entry.options | files
     study = manifest.model_dump(exclude={"datasets", "variants"})
     return study | {"data": data, "methods": methods}

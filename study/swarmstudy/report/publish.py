@@ -17,7 +17,7 @@ def publish(
     """
     # First, so that a trial which is stored meanwhile leaves these files out of date.
     derived = DerivedFiles(folder, manifest, language)
-    results = Results(folder, manifest)
+    results = Results(folder.path, manifest)
     try:
         derived.write_tables(partial(getattr, results), force)
         if language and (force or not derived.has_report()):
