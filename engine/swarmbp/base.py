@@ -19,7 +19,7 @@ class Limits:
         self.bounds = bounds
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
-        return handler(source) | self.bounds | {"allow_inf_nan": False}
+        return handler(source) | self.bounds
 
 
 Share = Annotated[float, Limits(ge=0, le=1)]

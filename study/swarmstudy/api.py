@@ -41,9 +41,7 @@ def run(
     given = study if isinstance(study, dict) else [as_path(study)]
     request, terminal = open_request(given, {}, as_path(out) if out else None), Terminal(quiet)
     terminal.say(request.plan.description)
-    results = execute(request, cluster, cpus, terminal, lang if report else None)
-    terminal.show_results(results, lang)
-    return results
+    return execute(request, cluster, cpus, terminal, lang, report)
 
 
 def load(folder: PathLike) -> Results:
@@ -52,9 +50,9 @@ def load(folder: PathLike) -> Results:
 
 
 def execute(
-    request: Request, cluster: str, cpus: int | None, terminal: Terminal, language: str | None
+    request: Request, cluster: str, cpus: int | None, terminal: Terminal, lang: str, report: bool
 ) -> Results:
-    """Compute the trials that are not stored, then publish. No `language` means no report."""
+    """Compute the trials that are not stored, then publish and show the results."""
     manifest, folder = request.plan.manifest, ResultsFolder(request.out, terminal.say)
     try:
         with folder.claim(manifest, request.source, request.inputs):
@@ -66,7 +64,7 @@ def execute(
                 _compute(work, Recorder(folder, manifest), cluster, cpus, terminal)
             else:
                 terminal.say(f"All {manifest.total:,} trials are already stored.")
-            return publish(folder, manifest, language)
+            results = publish(folder, manifest, lang if report else None)
     except KeyboardInterrupt:
         terminal.say(RESUMES)
         raise
@@ -75,6 +73,8 @@ def execute(
             f"Cannot write {error.filename or folder.path}: {error.strerror or error}. What was"
             " stored is intact; mend this and run the same command to resume."
         ) from error
+    terminal.show_results(results, lang)
+    return results
 
 
 def _leave_study_file(folder: ResultsFolder, text: str) -> None:

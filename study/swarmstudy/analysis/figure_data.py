@@ -54,10 +54,10 @@ class FigureData:
         margin = np.where(np.ptp(points, axis=0) > 0, 0.06 * np.ptp(points, axis=0), 0.5)
         (left, bottom, _), (right, top, _) = points.min(0) - margin, points.max(0) + margin
         mesh = np.meshgrid(np.linspace(left, right, _MESH), np.linspace(bottom, top, _MESH))
-        maps = {}
+        maps, features = {}, np.stack(mesh, -1).reshape(-1, 2)
         for method, trial in self._by_method(self._typical).items():
             if model := self.results.model_of(trial):
-                classes = model.encoder.decode(model.outputs(np.stack(mesh, -1).reshape(-1, 2)))
+                classes = model.encoder.decode(model.outputs(features))
                 maps[method] = classes.astype(int).reshape(_MESH, _MESH)
         return maps, (left, right, bottom, top)
 

@@ -81,13 +81,9 @@ def run(
     terminal.say(request.plan.description)
     if dry_run:
         (folder := ResultsFolder(request.out)).check(request.inputs)
-        terminal.show_plan(
-            request.plan.manifest, request.plan.work_left(folder).trials, folder.path
-        )
-        return
-    results = execute(request, cluster, cpus, terminal, lang if report else None)
-    terminal.show_results(results, lang)
-    if results.counts["failed"]:
+        pending = request.plan.work_left(folder).trials
+        terminal.show_plan(request.plan.manifest, pending, request.out)
+    elif execute(request, cluster, cpus, terminal, lang, report).counts["failed"]:
         raise typer.Exit(1)
 
 

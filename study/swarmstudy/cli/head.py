@@ -21,10 +21,8 @@ def choose_name(manifest: Manifest, source: Source, name: str) -> str:
 
 
 def run(plan: Plan, source: Source, name: str) -> None:
-    request, terminal = Request(plan, results_root() / name, source), Terminal()
-    results = execute(request, "auto", None, terminal, language=None)
-    terminal.show_results(results)
-    if results.counts["failed"]:
+    request = Request(plan, results_root() / name, source)
+    if execute(request, "auto", None, Terminal(), "en", report=False).counts["failed"]:
         sys.exit(1)
 
 

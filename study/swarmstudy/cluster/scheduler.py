@@ -103,7 +103,7 @@ class _Scheduler:
         unfinished = self.backlog.trials + sum(len(b.trials) for b, _ in self.running.values())
         wanted = self.fanout or max(1, cpus // unfinished)
         # More processes than CPUs only take turns; two still let one CPU exercise the fan-out.
-        return int(min(wanted, max(2, cpus), search.population))
+        return min(wanted, max(2, cpus), search.population)
 
     def _recover(self, batch: Batch, error: Exception) -> list[TrialResult]:
         """Try a lost batch's trials in halves, until the one that kills its worker is alone."""

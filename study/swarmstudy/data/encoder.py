@@ -1,7 +1,7 @@
 """Filling, one-hot encoding, scaling and ramps, all fitted on training rows alone."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any, Literal
@@ -80,10 +80,11 @@ class Encoder:
 
     @classmethod
     def of(cls, arrays: dict[str, Any]) -> "Encoder":
-        kinds: dict[str, Any] = {
-            name: np.intp if name in INDEX_FIELDS else np.float64 for name in arrays
+        typed: dict[str, Any] = {
+            name: np.array(values, np.intp if name in INDEX_FIELDS else np.float64)
+            for name, values in arrays.items()
         }
-        return cls(**{name: np.array(values, kinds[name]) for name, values in arrays.items()})
+        return cls(**typed)
 
 
 def fit_encoder(
@@ -119,9 +120,14 @@ def fit_encoder(
         targets = [_location_and_spread(column, scaling) for column in data.truth[training].T * 1.0]
     else:
         classes = np.unique(data.truth[known])
-    arrays = [fills, *np.array(plain).T, *np.array(slopes).reshape(-1, 4).T, classes]
-    arrays += [*np.array(targets).reshape(-1, 2).T]
-    return Encoder.of(dict(zip((field.name for field in fields(Encoder)), arrays, strict=True)))
+    arrays: dict[str, Any] = {"fill": fills, "classes": classes}
+    arrays |= _by_name(plain, "source", "category", "center", "scale")
+    arrays |= _by_name(slopes, "ramp_source", "ramp_low", "ramp_high", "ramp_mean")
+    return Encoder.of(arrays | _by_name(targets, "target_center", "target_scale"))
+
+
+def _by_name(rows: list[Any], *names: str) -> dict[str, Floats]:
+    return dict(zip(names, np.reshape(rows, (-1, len(names))).T, strict=True))
 
 
 def _location_and_spread(values: Floats, scaling: Scaling) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""A plug-in's fields as settings, checked without running any of its code."""
+"""A plug-in's fields as settings, checked without making an instance of it."""
 
 import json
 import sys

@@ -36,7 +36,7 @@ def against_time(summary: pd.DataFrame, title: str, messages: Messages) -> Figur
     for row in summary.itertuples():
         colour = style.colour(row.hue)
         axes.plot([row.seconds] * 2, [row.ci_low, row.ci_high], color=colour, lw=1)
-        points += axes.plot(row.seconds, row.mean, style.marker(row.hue), color=colour, ms=7)
+        points.append(style.dots(axes, row.seconds, row.mean, row.hue, 7, style.marker(row.hue)))
     axes.set(xscale="log", xlabel=messages("seconds_a_trial"), ylabel=title)
     axes.set_xlim(summary["seconds"].min() / 2, summary["seconds"].max() * 2)
     style.plain_log(axes.xaxis)

@@ -34,7 +34,6 @@ def table_files(table: TextTable) -> dict[str, bytes]:
 
 
 def markdown(table: pd.DataFrame, names: int) -> str:
-
     def line(cells: Any) -> str:
         escaped = (_MARKDOWN.sub(r"\\\1", " ".join(cell.split())) for cell in cells)
         return f"| {' | '.join(escaped)} |\n"

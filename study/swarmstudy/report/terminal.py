@@ -38,7 +38,7 @@ class Terminal:
             f" of which {pending:,} would run, into {folder}."
         )
 
-    def show_results(self, results: Results, language: str = "en") -> None:
+    def show_results(self, results: Results, language: str) -> None:
         messages = Messages(language)
         for dataset in results.manifest.datasets:
             self.say(f"\n{dataset.name}")
