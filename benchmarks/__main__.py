@@ -19,6 +19,7 @@ NAMES = (
     "rows",
     "accuracy",
     "power",
+    "verdicts",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -11,7 +11,7 @@ from swarmstudy.errors import RESUMES, RunStoppedError
 from swarmstudy.execution.batch import Work
 from swarmstudy.execution.runner import run_serial
 from swarmstudy.files import as_path
-from swarmstudy.planning.request import Request, open_request
+from swarmstudy.planning.request import Request, SplitOptions, open_request
 from swarmstudy.report.messages import Messages
 from swarmstudy.report.progress import ProgressDisplay
 from swarmstudy.report.publish import publish
@@ -27,6 +27,9 @@ def run(
     out: PathLike | None = None,
     cluster: str = "local",
     *,
+    split: str | None = None,
+    splits: int | None = None,
+    seeds: int | None = None,
     cpus: int | None = None,
     report: bool = True,
     lang: str = "en",
@@ -34,13 +37,16 @@ def run(
 ) -> Results:
     """Run, or resume, a study: a study file, a data file, or a study file's content as a dict.
 
+    `split`, `splits` and `seeds` override the study's, as on the command line.
+
     Raises `UserError` for wrong input, and `RunStoppedError` if the cluster or the disk fails.
     """
     check_attached(cluster, cpus)
     Messages(lang)
     given = study if isinstance(study, dict) else [as_path(study)]
-    request, terminal = open_request(given, {}, as_path(out) if out else None), Terminal(quiet)
-    terminal.say(request.plan.description)
+    splitting, terminal = SplitOptions(split, splits, seeds), Terminal(quiet)
+    request = open_request(given, {}, as_path(out) if out else None, splitting)
+    terminal.show_data(request.plan)
     return execute(request, cluster, cpus, terminal, lang, report)
 
 

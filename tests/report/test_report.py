@@ -8,7 +8,7 @@ import pytest
 from matplotlib import image
 
 from helpers import QUICK_BP, QUICK_SEARCH, blobs, run, study, troubled
-from swarmstudy.report import table_formats
+from swarmstudy.report import messages, table_formats
 from swarmstudy.report.messages import Messages
 from swarmstudy.report.verdict import verdicts
 
@@ -138,19 +138,24 @@ def test_verdicts_follow_the_evidence(here):
         {"use": "gapso-bp", "search": {"generations": 2}},
     ]
     results = run(study(splits=10, seeds=3, methods=methods), "out")
-    better, same, _, search = verdicts(results, "iris", Messages("en"))
+    better, same, search = verdicts(results, "iris", Messages("en"))
     assert re.match(
         r"bp2 against weak: more accurate \(accuracy \+\d.*; more stable.*× the time", better
     )
-    assert re.match(
-        r"twin against weak: no detectable difference .*; no detectable difference in stability",
-        same,
-    )
-    assert search.startswith(
-        "The search shows no benefit here: gapso-bp is not detectably better than bp2"
-    )
+    assert re.match(r"twin against weak: inconclusive \(accuracy \+0.00 points, interval -", same)
+    assert "stable" not in same
+    assert "The search's gain over bp2 (no search) is inconclusive: accuracy" in search
     reverse = run(study(splits=10, seeds=3, methods=methods, baseline="bp2"), "out")
-    assert "less accurate" in verdicts(reverse, "iris", Messages("en"))[0]
+    lines = verdicts(reverse, "iris", Messages("en"))
+    assert "less accurate" in lines[0]
+    assert [line.count("Holm p") for line in lines] == [1, 1, 1]
+    assert lines[2].endswith("They differ only in the search.")
     single = verdicts(run(study(splits=1, methods=methods), "out"), "iris", Messages("en"))
-    assert "cannot show a difference on new data" in single[0]
+    assert "on these test rows" in single[0]
     assert "no p-value" in single[-1]
+
+
+def test_both_languages_use_the_same_values():
+    for key, phrases in messages._phrases().items():
+        english, chinese = (set(re.findall(r"{(\w+)", phrase)) for phrase in phrases)
+        assert english == chinese, key

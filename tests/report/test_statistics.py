@@ -3,14 +3,17 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import fft, stats
 
 from helpers import QUICK_BP, run, study
-from swarmstudy.analysis.comparisons import baseline_pairs, compare
-from swarmstudy.analysis.inference import corrected_t, friedman, holm, spread_ratio
+from swarmstudy.analysis.comparisons import compare
+from swarmstudy.analysis.inference import corrected_t, friedman, holm, long_run_variance
+from swarmstudy.analysis.selection import select_best
 from swarmstudy.analysis.selection_bias import selection_bias
+from swarmstudy.analysis.stability import spread_ratio, stability_test
 from swarmstudy.analysis.summary import summarise
 from swarmstudy.analysis.views import band, typical_trial
+from swarmstudy.data.splits import Design, SplitSpec
 
 # fmt: off
 # scikit-learn's "Statistical comparison of models using grid search": rbf − linear, in 25ths.
@@ -30,18 +33,29 @@ DEMSAR = np.array([
 # fmt: on
 
 
-def tables(cube, metric="accuracy", resampled=True):
-    """The summary and comparisons of scores (methods, splits, seeds), with 15 % test rows."""
+def tables(cube, metric="accuracy", resampled=True, failed="", test_rows=15):
+    """The summary, comparisons and controls of scores (methods, splits, seeds), 15 % being tested.
+
+    The methods are a, b, c and d, of which b searches and a is its control.
+    """
     scores = dict(zip("abcd", cube, strict=False))
     planned = pd.DataFrame(
         {"id": list(scores), "dataset": "d", "method": list(scores), "variant": ""}
     )
-    planned = planned.assign(metric=metric, resampled=resampled)
-    trials = planned.iloc[np.nonzero(~np.isnan(cube))[0]].reset_index(drop=True)
-    trials = trials.assign(status="ok", seconds=1.0, search_seconds=0.0, evaluations=0)
-    trials = trials.assign(test_rows=15, train_rows=70, validation_rows=15)
+    settings = [{"search.algorithm": "none"}, {"search.algorithm": "pso"}, {}, {}]
+    planned = planned.assign(metric=metric, resampled=resampled, settings=settings[: len(cube)])
+    planned["design"] = [Design(SplitSpec(), cube.shape[1])] * len(cube)
+    trials = planned.iloc[np.nonzero(~np.isnan(cube))[0]].assign(status="ok")
+    trials = pd.concat([trials, planned[planned["id"] == failed]], ignore_index=True)
+    trials = trials.assign(seconds=1.0, search_seconds=0.0, evaluations=0, validation_rows=0)
+    trials = trials.assign(test_rows=test_rows, train_rows=test_rows * 85 / 15)
     summary = summarise(trials, planned, scores)
-    return summary, compare(baseline_pairs(summary, "a"), scores)
+    return summary, *compare(summary, select_best(summary, scores, None), scores, "a")
+
+
+def normal(means, deviations, splits=10, seeds=3):
+    shaped = (np.reshape(each, (-1, 1, 1)) for each in (means, deviations))
+    return np.random.default_rng(0).normal(*shaped, (len(means), splits, seeds))
 
 
 def test_the_published_corrected_t_test():
@@ -58,14 +72,29 @@ def test_the_published_corrected_t_test():
 
 def test_the_published_friedman_test():
     printed = friedman(DEMSAR)
-    assert (printed.chi2, printed.f) == pytest.approx((9.857143, 3.986667))
+    assert printed.chi2 == pytest.approx(9.857143)
     untied = DEMSAR.copy()
     untied[12, 2] += 1e-4  # the printed scores tie where the published ranks do not
     test = friedman(untied)
     assert test.ranks.round(3).tolist() == [3.143, 2.000, 2.893, 1.964]
-    assert np.round([test.chi2, test.f, test.critical_difference], 2).tolist() == [9.28, 3.69, 1.25]
+    assert np.round([test.chi2, test.critical_difference], 2).tolist() == [9.28, 1.25]
+    assert test.p_value == pytest.approx(stats.friedmanchisquare(*untied.T).pvalue, abs=0.005)
     adjusted = holm(np.array([0.0191725, 0.6084078, 0.0157200]))
     np.testing.assert_allclose(adjusted, [0.0471599, 0.6084078, 0.0471599], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("orders", "p_value"),
+    [
+        ("123 123 123", 0.028),
+        ("123 123 132", 0.194),
+        ("123 123 123 132", 0.042),
+        ("12 12 12", 0.25),
+    ],
+)
+def test_friedman_on_few_datasets_matches_his_exact_tables(orders, p_value):
+    scores = np.array([list(map(float, order)) for order in orders.split()])
+    assert round(friedman(scores).p_value, 3) == p_value
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
@@ -84,7 +113,7 @@ def test_spreads_worked_out_by_hand():
 
 def test_pairs_stay_matched_and_lower_errors_win():
     cube = np.array([[[5, 5], [100, 7], [50, 50]], [[4, 5], [np.nan, 4], [np.nan, np.nan]]])
-    summary, comparisons = tables(cube, "rmse")
+    summary, comparisons, _ = tables(cube, "rmse")
     row = comparisons.iloc[0]
     assert summary["missing"].tolist() == [0, 3]
     assert row["pairs"] == 3
@@ -104,6 +133,79 @@ def test_seeds_on_one_test_set_give_no_p_value():
 def test_identical_differences_are_weak_evidence():
     assert corrected_t(np.zeros(5), 0.2).p_value == 1
     assert corrected_t(np.array([0.3 - 0.2, 0.1]), 0.2).p_value == 0.5
+
+
+def test_a_large_lead_that_never_varies_is_found_and_a_lead_of_one_row_is_not():
+    for lead, verdict in (0.5, "better"), (1 / 15, "inconclusive"), (0, "inconclusive"):
+        assert tables(normal([1 - lead, 1], [0, 0], 5))[1]["verdict"][0] == verdict
+
+
+def test_splits_count_for_no_more_than_the_groups():
+    values = np.random.default_rng(0).normal(1, size=10)
+    t = values.mean() / np.sqrt((1 / 4 + 1 / 3) * values.var(ddof=1))
+    test = corrected_t(values, 1 / 3, Design(SplitSpec(), 10, groups=4))
+    assert test.p_value == pytest.approx(2 * stats.t.sf(t, 3))
+
+
+@given(st.lists(st.floats(-9, 9), min_size=3, max_size=20))
+def test_the_long_run_variance_is_the_power_of_the_lowest_cosines(values):
+    series = np.array(values)
+    lowest = fft.dct(series, norm="ortho")[1:3]
+    assert long_run_variance(series, 2) == pytest.approx(np.mean(lowest**2), abs=1e-9)
+    assert long_run_variance(series, len(series) - 1) == pytest.approx(series.var(ddof=1), abs=1e-9)
+
+
+def test_strongly_autocorrelated_blocks_are_rarely_called_different():
+    correlations = 0.8 ** np.abs(np.subtract.outer(np.arange(10), np.arange(10)))
+    series = np.random.default_rng(0).multivariate_normal(np.zeros(10), correlations, 2000)
+    ordered = Design(SplitSpec("ordered"), 10, drifting=True)
+    allowing, ignoring = (
+        np.mean([corrected_t(each, 0.07, design).low > 0 for each in series])
+        for design in (ordered, None)
+    )
+    assert allowing < 0.05 < 0.15 < ignoring
+
+
+def test_stability_is_a_paired_t_test_on_the_deviations():
+    ours, theirs = normal([0, 0], [1, 2])
+    expected = stats.ttest_rel(ours.std(1, ddof=1), theirs.std(1, ddof=1)).pvalue
+    assert stability_test(ours, theirs, 0, None).p_value == pytest.approx(expected)
+    assert stability_test(ours, theirs, 0.2, None).p_value > expected
+
+
+def test_no_praise_for_a_less_accurate_method_or_one_with_failures():
+    cube = normal([0.8, 0.9, 0.8, 0.49], [0.02, 0, 0, 0], 20)
+    rows = tables(cube)[1]
+    assert rows["stability"].tolist() == ["better", "better", "withheld"]
+    assert rows["verdict"].tolist()[::2] == ["better", "worse"]
+    cube[1, 0, 0] = np.nan
+    _, rows, searches = tables(cube, failed="b")
+    assert rows["stability"][0] == rows["verdict"][0] == "withheld"
+    assert searches["search"][0] == "inconclusive"
+    assert tables(cube, failed="a")[1]["verdict"].tolist()[::2] == ["better", "withheld"]
+    assert tables(cube[::-1])[1]["stability"][2] == "withheld", "nor for a constant baseline"
+
+
+@pytest.mark.parametrize(
+    ("metric", "means", "deviation", "search"),
+    [
+        ("accuracy", [0.8, 0.9], 0.02, "helps"),
+        ("accuracy", [0.8, 0.7], 0.02, "harms"),
+        ("accuracy", [0.8, 0.84], 0.2, "inconclusive"),
+        ("accuracy", [0.8, 0.8], 0.004, "no benefit"),
+        ("rmse", [500, 400], 9, "helps"),
+        ("rmse", [500, 500], 2, "no benefit"),
+        ("rmse", [500, 500], 50, "inconclusive"),
+    ],
+)
+def test_no_benefit_is_said_only_when_the_interval_shows_it(metric, means, deviation, search):
+    assert tables(normal(means, [deviation] * 2), metric)[2]["search"][0] == search
+
+
+def test_a_pair_has_one_adjusted_p_value():
+    _, comparisons, controls = tables(normal([0.8, 0.86, 0.8, 0.81], [0.05] * 4))
+    np.testing.assert_allclose(comparisons["p_holm"], holm(comparisons["p_value"].to_numpy()))
+    assert controls["p_holm"][0] == comparisons["p_holm"][0] < 1
 
 
 def test_equal_methods_are_rarely_called_different():

@@ -105,7 +105,8 @@ def test_broken_files_and_options(here, cli):
 @pytest.mark.parametrize("test", [share / 100 for share in range(50, 95, 5)])
 def test_shares_that_add_up_to_the_limit_are_accepted(test):
     split = {"test": test, "validation": round(0.95 - test, 2)}
-    assert open_request(study(split=split), {}, None).plan.manifest.design.test == test
+    (entry,) = open_request(study(split=split), {}, None).plan.manifest.datasets
+    assert entry.design.spec.test == test
 
 
 def test_a_setting_given_twice_is_refused_by_fit_and_the_estimators(here, cli):

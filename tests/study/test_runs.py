@@ -75,7 +75,7 @@ def test_the_files_open_in_pandas_and_agree_with_each_other(everything):
     assert set(summary["metric"]) == {"accuracy", "rmse"}
     assert len(comparisons) == 24
     assert set(comparisons["baseline"]) == {"bp1"}
-    assert json.loads((everything.folder / "study.json").read_text())["format_version"] == 1
+    assert json.loads((everything.folder / "study.json").read_text())["format_version"] == 2
 
 
 def test_shuffled_labels_score_at_chance(here):
@@ -99,6 +99,7 @@ def test_test_rows_change_no_trained_weight(here, target):
     before = run(content, "before")
     tested = before.predictions["row"].unique() - 1
     table.loc[tested, ["u", "v", "w", "colour"]] = [1e6, np.nan, -50.5, "amber"]
+    table.loc[tested, "u"] += tested**2  # as copies of one another they would be split anew
     table.to_csv("d.csv", index=False)
     after = run(content, "after")
     assert not before.predictions["prediction"].equals(after.predictions["prediction"])

@@ -195,7 +195,7 @@ def test_foreign_newer_and_damaged_folders_are_refused_untouched(here):
     shutil.copytree("out", "newer")
     manifest = here / "newer/study.json"
     manifest.write_text(
-        future := manifest.read_text().replace('"format_version": 1', '"format_version": 2')
+        future := manifest.read_text().replace('"format_version": 2', '"format_version": 3')
     )
     with pytest.raises(UserError, match="newer swarmstudy"):
         run(study(), "newer")

@@ -31,6 +31,7 @@ class Language(StrEnum):
 Data = Annotated[list[Path], Argument(help="Data files; several are stacked.")]
 _STUDY_OR_DATA = "A study file, or data for the default comparison."
 StudyOrData = Annotated[list[Path], Argument(metavar="STUDY.toml|DATA...", help=_STUDY_OR_DATA)]
+_KINDS = "random, ordered, kfold, blocks or group.  [default: what the rows call for]"
 Cluster = Annotated[str, Option(help="local, serial, auto, HOST:PORT or ray://HOST:PORT.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A study's results folder.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by `fit` or `model`.")]
@@ -62,6 +63,9 @@ def _root(version: Version = False) -> None:
 def run(
     source: StudyOrData,
     out: OutFolder = None,
+    split: Annotated[str | None, Option(metavar="KIND", help=_KINDS)] = None,
+    splits: Annotated[int | None, Option(min=1, help="How many splits.  [default: 10]")] = None,
+    seeds: Annotated[int | None, Option(min=1, help="Runs on each split.  [default: 3]")] = None,
     cluster: Cluster = "local",
     cpus: Annotated[int | None, Option(help="Use at most this many CPUs.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="List the plan and run nothing.")] = False,
@@ -72,13 +76,13 @@ def run(
     """Run a study, or resume it."""
     from swarmstudy.api import execute
     from swarmstudy.cluster.address import check_attached
-    from swarmstudy.planning.request import open_request
+    from swarmstudy.planning.request import SplitOptions, open_request
     from swarmstudy.report.terminal import Terminal
     from swarmstudy.store.folder import ResultsFolder
 
     check_attached(cluster, cpus)
-    request, terminal = open_request(source, given(options), out), Terminal()
-    terminal.say(request.plan.description)
+    request = open_request(source, given(options), out, SplitOptions(split, splits, seeds))
+    (terminal := Terminal()).show_data(request.plan)
     if dry_run:
         (folder := ResultsFolder(request.out)).check(request.inputs)
         pending = request.plan.work_left(folder).trials
@@ -138,7 +142,7 @@ def fit(
     overrides, loaded = parse_settings(settings or []), _read(options, data)
     check_model_output(out, data)
     _say(loaded.describe(data[0].name))
-    fit_model(loaded.data, method, overrides, seed).save(out)
+    fit_model(loaded.data, loaded.copies, method, overrides, seed).save(out)
     _say(f"Saved {method} to {out}. For its accuracy on new rows, use `swarmstudy run`.")
 
 

@@ -23,7 +23,7 @@ from swarmstudy.store.placement import RESULTS, default_folder
 def submit(request: Request, cluster: str) -> None:
     manifest, terminal = request.plan.manifest, Terminal()
     source = request.source or ResultsFolder(request.out).source()
-    terminal.say(request.plan.description)
+    terminal.show_data(request.plan)
     choose_name = packed(partial(head.choose_name, manifest, source))
     run = packed(partial(head.run, request.plan, source))
     (name,) = _call(cluster, partial(jobs.submit, choose_name=choose_name, run=run), manifest.name)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -70,6 +70,19 @@ class Dataset:
     def pool(self) -> int:
         """How many rows a split may deal out."""
         return len(self.truth) - self.fixed_test
+
+    def take(self, rows: Integers) -> "Dataset":
+        """These rows of the pool in this order, and then those of the test file."""
+        if np.array_equal(rows, np.arange(self.pool)):
+            return self
+        rows = np.r_[rows, self.pool : len(self.truth)]
+        return replace(
+            self,
+            features=self.features[rows],
+            truth=self.truth[rows],
+            row_numbers=self.row_numbers[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
 
     def sample_points(self) -> list[tuple[float, float, int]]:
         """Some rows (x1, x2, class) if there are classes and just two measured features."""

@@ -14,12 +14,42 @@ _SPLIT_STREAM = 0
 
 @dataclass(frozen=True)
 class SplitSpec:
-    """`test` and `validation` are shares of all rows. With k folds, one fold is the test."""
+    """`test` and `validation` are shares of all rows. With folds or blocks, one is the test."""
 
-    kind: Literal["random", "kfold", "ordered"] = "random"
+    kind: Literal["random", "kfold", "ordered", "blocks"] = "random"
     test: float = 0.15
     validation: float = 0.15
     folds: int = 5
+
+    @property
+    def in_time(self) -> bool:
+        """Whether test sets are stretches of neighbouring rows, one after another."""
+        return self.kind in ("ordered", "blocks")
+
+
+@dataclass(frozen=True)
+class Design:
+    """How a dataset is split, and what the statistics and the report must know of that.
+
+    `dates` names the column that ordered the rows. `groups` counts those that are dealt out whole,
+    sets of copies included. Where the rows are `drifting`, neighbouring test blocks are not
+    independent. `parts_neighbours` marks shuffled splits of rows that depend on their neighbours.
+    Of the `copies`, `left_out` are in no split.
+    """
+
+    spec: SplitSpec
+    splits: int
+    dates: str | None = None
+    groups: int | None = None
+    drifting: bool = False
+    parts_neighbours: bool = False
+    copies: int = 0
+    left_out: int = 0
+
+    @property
+    def clustered(self) -> bool:
+        """Whether the rows of a test set may be alike, and so no independent evidence."""
+        return self.drifting or self.groups is not None
 
 
 @dataclass(frozen=True)
@@ -33,12 +63,17 @@ class Split:
 
 def make_split(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
     """A `spec.test` of 0 leaves no test rows, for fitting a final model."""
-    splitter = {"random": _random, "kfold": _kfold, "ordered": _ordered}[spec.kind]
-    split = splitter(data, spec, root_seed, number)
+    splitters = {"random": _random, "kfold": _kfold, "ordered": _ordered, "blocks": _blocks}
+    split = splitters[spec.kind](data, spec, root_seed, number)
     lacks_test = spec.test and not len(split.test)
     if len(split.training) < 2 or lacks_test or (spec.validation and not len(split.validation)):
         raise UserError(_too_small(data, spec, number))
     return split
+
+
+def spread_classes(data: Dataset) -> Dataset:
+    """Each class keeps its rows' order, and any run of rows has the same stretch of every class."""
+    return data.take(_spread(_strata(data), np.arange(data.pool), None))
 
 
 def _random(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
@@ -46,9 +81,17 @@ def _random(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Spli
 
 
 def _kfold(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
-    """Folds hold equal numbers of rows, or of groups. Validation rows follow the test fold."""
     repeat, fold = divmod(number, spec.folds)
-    order, ends = _shuffle(data, root_seed, repeat)
+    return _fold(data, spec, *_shuffle(data, root_seed, repeat), fold)
+
+
+def _blocks(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
+    rows = np.arange(data.pool)
+    return _fold(data, spec, rows, rows + 1, number % spec.folds)
+
+
+def _fold(data: Dataset, spec: SplitSpec, order: Integers, ends: Integers, fold: int) -> Split:
+    """Folds hold equal numbers of rows, or of groups. Validation rows follow the test fold."""
     first, last = len(ends) * np.array([fold, fold + 1]) // spec.folds
     start, stop = np.r_[0, ends][[first, last]]
     rest = np.r_[order[stop:], order[:start]]
@@ -83,26 +126,39 @@ def _nearest_end(ends: Integers, rows: float) -> int:
 def _shuffle(data: Dataset, root_seed: int, repeat: int) -> tuple[Integers, Integers]:
     """Rows in random order with every class spread evenly, and where each row or group ends."""
     pool, rng = data.pool, np.random.default_rng([root_seed, _SPLIT_STREAM, repeat])
-    strata = data.truth[:pool].astype(np.intp) if data.schema.labels else np.zeros(pool, np.intp)
+    strata = _strata(data)
     if data.groups is not None:
         pooled = data.groups[:pool]
         _, first_rows, groups = np.unique(pooled, return_index=True, return_inverse=True)
         strata = strata[first_rows]
-    shuffled = rng.permutation(len(strata))
-    shuffled = shuffled[strata[shuffled].argsort(kind="stable")]
-    # Classes are numbered afresh, so that one seen only in a test file moves nothing.
-    _, classes, counts = np.unique(strata[shuffled], return_inverse=True, return_counts=True)
-    ranks = np.arange(len(strata)) - (counts.cumsum() - counts)[classes]
-    places = (ranks + rng.random(len(counts))[classes]) / counts[classes]
-    order = shuffled[places.argsort(kind="stable")]
+    order = _spread(strata, rng.permutation(len(strata)), rng)
     if data.groups is None:
         return order, np.arange(1, pool + 1)
     return order.argsort()[groups].argsort(kind="stable"), np.bincount(groups)[order].cumsum()
 
 
+def _strata(data: Dataset) -> Integers:
+    if data.schema.labels is None:
+        return np.zeros(data.pool, np.intp)
+    return data.truth[: data.pool].astype(np.intp)
+
+
+def _spread(strata: Integers, rows: Integers, rng: np.random.Generator | None) -> Integers:
+    """`rows`, with each stratum spread evenly over the whole."""
+    rows = rows[strata[rows].argsort(kind="stable")]
+    # Classes are numbered afresh, so that one seen only in a test file moves nothing.
+    _, classes, counts = np.unique(strata[rows], return_inverse=True, return_counts=True)
+    ranks = np.arange(len(strata)) - (counts.cumsum() - counts)[classes]
+    offsets = rng.random(len(counts))[classes] if rng else 0.5
+    places = (ranks + offsets) / counts[classes]
+    return np.asarray(rows[places.argsort(kind="stable")])
+
+
 def _too_small(data: Dataset, spec: SplitSpec, number: int) -> str:
     if spec.kind == "ordered" and number:
-        return f"The rows allow only {number} ordered splits; lower 'splits' or 'split.test'."
+        return (
+            f"The rows are too few for {number + 1} ordered splits; lower 'splits' or 'split.test'."
+        )
     units = "rows" if data.groups is None else "groups"
     count = len(data.truth) if data.groups is None else len(np.unique(data.groups))
     return f"{count} {units} are too few for training, validation and test rows as [split] asks."

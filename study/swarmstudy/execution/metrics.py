@@ -12,6 +12,7 @@ from swarmstudy.data.dataset import Task
 
 # By the metric's name.
 Scores = dict[str, float]
+ERROR_TERMS = 7
 
 
 class ClassCounts:
@@ -28,37 +29,61 @@ class ClassCounts:
 
 
 class ErrorSums:
-    """From `error_terms`, summed over rows (..., targets, 7)."""
+    """From `error_terms`, summed over rows (..., targets, terms). What is undefined is NaN."""
 
     def __init__(self, sums: Floats) -> None:
         rows, squared, absolute, relative, nonzero, offset, offset2 = np.moveaxis(sums, -1, 0)
-        variation = offset2 - offset**2 / rows
         with np.errstate(all="ignore"):
+            variation = offset2 - offset**2 / rows
+            variation = np.where(variation > 1e-12 * offset2, variation, np.nan)  # else rounding
             self.squared, self.absolute = squared / rows, absolute / rows
             self.relative = relative / nonzero  # a fraction, over the rows whose truth is not zero
-            self.explained = np.where(variation > 0, 1 - squared / variation, squared == 0)
+            self.zeros, self.deviation = 1 - nonzero / rows, np.sqrt(variation / rows)
+            self.explained = 1 - squared / variation
 
 
 @dataclass(frozen=True)
 class Metric:
-    """Scores times `sign` are better when higher. `formula` takes the task's counts or sums."""
+    """Scores times `sign` are better when higher.
+
+    `formula` takes the task's counts, or its sums and then gives a score for each target.
+    `needs_variety` marks one that a test set lacks if it lacks a class, or values of some kind.
+    """
 
     task: Task
     sign: Literal[1, -1]
     unit: Literal["%", ""]
     formula: Callable[[Any], Any]
+    needs_variety: bool = True
+    in_target_units: bool = False
 
 
 # Each task's first metric is its default.
 METRICS = {
-    "accuracy": Metric("classification", 1, "%", lambda n: n.hits.sum(-1) / n.actual.sum(-1)),
+    "accuracy": Metric(
+        "classification", 1, "%", lambda n: n.hits.sum(-1) / n.actual.sum(-1), needs_variety=False
+    ),
     "f1": Metric("classification", 1, "%", lambda n: 2 * n.macro(n.mentions)),
     "precision": Metric("classification", 1, "%", lambda n: n.macro(n.claimed)),
     "recall": Metric("classification", 1, "%", lambda n: n.macro(n.actual)),
-    "rmse": Metric("regression", -1, "", lambda errors: np.sqrt(errors.squared).mean(-1)),
-    "mae": Metric("regression", -1, "", lambda errors: errors.absolute.mean(-1)),
-    "mape": Metric("regression", -1, "%", lambda errors: errors.relative.mean(-1)),
-    "r2": Metric("regression", 1, "", lambda errors: errors.explained.mean(-1)),
+    "rmse": Metric(
+        "regression",
+        -1,
+        "",
+        lambda errors: np.sqrt(errors.squared),
+        needs_variety=False,
+        in_target_units=True,
+    ),
+    "mae": Metric(
+        "regression",
+        -1,
+        "",
+        lambda errors: errors.absolute,
+        needs_variety=False,
+        in_target_units=True,
+    ),
+    "mape": Metric("regression", -1, "%", lambda errors: errors.relative),
+    "r2": Metric("regression", 1, "", lambda errors: errors.explained),
 }
 
 
@@ -71,7 +96,9 @@ def score(truth: Floats | Integers, predicted: Floats | Integers) -> Scores:
     """For class numbers (rows,) or targets (rows, targets). Several targets are averaged."""
     if truth.ndim == 2:
         sums = ErrorSums(error_terms(truth, predicted, truth.mean(0)).sum(0))
-        return {name: float(METRICS[name].formula(sums)) for name in metrics_for("regression")}
+        return {
+            name: float(METRICS[name].formula(sums).mean()) for name in metrics_for("regression")
+        }
     classes = int(max(truth.max(), predicted.max())) + 1
     labels: list[Any] = [truth[truth == predicted], truth, predicted]
     counts = ClassCounts(*(np.bincount(each, minlength=classes) for each in labels))
@@ -79,7 +106,7 @@ def score(truth: Floats | Integers, predicted: Floats | Integers) -> Scores:
 
 
 def error_terms(truth: Floats | Integers, predicted: Floats | Integers, center: Floats) -> Floats:
-    """(rows, targets, 7): what `ErrorSums` needs summed over rows."""
+    """(rows, targets, terms): what `ErrorSums` needs summed over rows."""
     error, offset, nonzero = np.abs(predicted - truth), truth - center, truth != 0
     relative = np.divide(error, np.abs(truth), out=np.zeros(error.shape), where=nonzero)
     terms = [np.ones(error.shape), error**2, error, relative, nonzero, offset, offset**2]

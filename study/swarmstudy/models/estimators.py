@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from swarmbp.base import Floats, Integers
+from swarmstudy.data.copies import find_copies
 from swarmstudy.data.dataset import Column, Dataset, Schema
 from swarmstudy.data.reading.categories import find_categories, match_categories
 from swarmstudy.methods.overrides import combine, flatten
@@ -96,7 +97,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         overrides = {key: np.asarray(value).tolist() for key, value in given.items()}
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         data = Dataset(schema, features, truth, np.arange(1, len(truth) + 1))
-        self.model_ = fit_model(data, self.method, overrides, seed)
+        self.model_ = fit_model(data, find_copies(data), self.method, overrides, seed)
         return self
 
     def _outputs(self, X: Any) -> Floats:

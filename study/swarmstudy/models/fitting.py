@@ -6,6 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from swarmbp import pipeline
+from swarmbp.base import Integers
 from swarmbp.training.loop import DivergedError
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.splits import SplitSpec, make_split
@@ -15,10 +16,13 @@ from swarmstudy.methods.overrides import refuse_unused, unused_in_regression
 from swarmstudy.methods.presets import Settings
 from swarmstudy.methods.resolve import resolve
 from swarmstudy.models.model import Model
+from swarmstudy.planning.design import with_copies_together
 from swarmstudy.planning.feasibility import check_method
 
 
-def fit_model(data: Dataset, preset: str, overrides: Settings, seed: int) -> Model:
+def fit_model(
+    data: Dataset, copies: Integers | None, preset: str, overrides: Settings, seed: int
+) -> Model:
     """Validation rows are set aside only for a method that uses them."""
     method, unused = resolve(preset, overrides, Path.cwd(), {})
     if data.schema.labels is None:
@@ -29,6 +33,7 @@ def fit_model(data: Dataset, preset: str, overrides: Settings, seed: int) -> Mod
             f"'{preset}' is scikit-learn's model, for comparison only; it cannot be saved."
         )
     spec = SplitSpec(test=0, validation=SplitSpec.validation if method.validates else 0)
+    data = with_copies_together(data, copies)
     check_method(f"'{preset}'", method, data, spec)
     prepared = prepare(data, make_split(data, spec, seed, 0), method.preprocessing)
     try:

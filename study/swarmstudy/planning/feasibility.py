@@ -5,7 +5,7 @@ from swarmbp.training.lm import LM
 from swarmstudy import limits
 from swarmstudy.data.dataset import Dataset, Task
 from swarmstudy.data.encoder import MOST_RAMPS
-from swarmstudy.data.splits import SplitSpec, make_split
+from swarmstudy.data.splits import SplitSpec
 from swarmstudy.errors import UserError, unknown
 from swarmstudy.execution.metrics import METRICS, metrics_for
 from swarmstudy.methods.method import Method
@@ -14,7 +14,8 @@ from swarmstudy.planning.grid import GridPoint, count_points
 from swarmstudy.planning.study_file import Study
 
 
-def check_size(study: Study, splits: int) -> None:
+def check_size(study: Study) -> None:
+    _, splits = study.splitting()
     if (points := sum(map(count_points, study.methods))) > limits.GRID_POINTS:
         raise UserError(f"The grids have {points:,} points; the limit is {limits.GRID_POINTS:,}.")
     if (trials := points * len(study.data) * splits * study.seeds) > limits.TRIALS:
@@ -30,18 +31,6 @@ def check_tasks(metric: str | None, points: list[GridPoint], tasks: set[Task]) -
         if keys := unused_in_regression(point.overrides):
             setting = f"'{keys[0]}' = {point.overrides[keys[0]]!r}"
             raise UserError(f"Method '{point.table.title}': regression would ignore {setting}.")
-
-
-def check_splits(data: Dataset, study: Study) -> None:
-    spec, splits = study.splitting()
-    if study.split.kind == "group" and data.groups is None:
-        raise UserError("splitting by group needs 'group', the column that names the groups.")
-    if spec.kind == "ordered" and data.groups is not None:
-        raise UserError("'group' cannot be combined with ordered splits.")
-    if data.fixed_test and (spec.kind == "kfold" or (spec.kind == "ordered" and splits > 1)):
-        raise UserError(f"'test_path' fixes the test rows, which {spec.kind} splits vary.")
-    for number in range({"random": 1, "kfold": spec.folds, "ordered": splits}[spec.kind]):
-        make_split(data, spec, study.root_seed, number)
 
 
 def check_method(what: str, method: Method, data: Dataset, spec: SplitSpec) -> None:

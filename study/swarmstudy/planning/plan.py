@@ -8,12 +8,14 @@ import swarmbp
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.reading.assemble import LoadedData, read_dataset
 from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.data.splits import Design
 from swarmstudy.errors import UserError, about, printable, unknown
 from swarmstudy.execution.batch import Batch, Work
 from swarmstudy.execution.metrics import metrics_for
 from swarmstudy.execution.trial import Configuration
 from swarmstudy.methods.plugins import Plugin
-from swarmstudy.planning.feasibility import check_method, check_size, check_splits, check_tasks
+from swarmstudy.planning.design import design_splits
+from swarmstudy.planning.feasibility import check_method, check_size, check_tasks
 from swarmstudy.planning.grid import GridPoint, expand
 from swarmstudy.planning.identity import configuration_id
 from swarmstudy.planning.study_file import Study
@@ -24,13 +26,16 @@ from swarmstudy.store.manifest import DatasetEntry, Manifest, Variant, axis_text
 
 @dataclass(frozen=True)
 class Plan:
-    """`configurations` are keyed by id and `datasets` by digest. `fanout` is None for automatic."""
+    """`configurations` are keyed by id and `datasets` by digest. `fanout` is None for automatic.
+
+    `descriptions` say how each dataset was read.
+    """
 
     manifest: Manifest
     configurations: dict[str, Configuration]
     datasets: dict[str, Dataset]
     fanout: int | None
-    description: str
+    descriptions: list[str]
 
     def work_left(self, folder: ResultsFolder) -> Work:
         unfinished = folder.read(self.manifest, Index.unfinished)
@@ -41,8 +46,7 @@ class Plan:
 
 def make_plan(study: Study, name: str, folder: Path) -> Plan:
     """Paths in the study are relative to `folder`."""
-    spec, splits = study.splitting()
-    check_size(study, splits)
+    check_size(study)
     _check_unique("method", method_names := [table.title for table in study.methods])
     if study.baseline is not None and printable(study.baseline) not in method_names:
         raise unknown("baseline", str(study.baseline), method_names)
@@ -50,15 +54,16 @@ def make_plan(study: Study, name: str, folder: Path) -> Plan:
     points = [point for table in study.methods for point in expand(table, folder, captured)]
     _check_unique("dataset", [options.title for options in study.data])
     loaded = {options.title: read_dataset(options, folder) for options in study.data}
-    datasets = {title: each.data for title, each in loaded.items()}
-    check_tasks(study.metric, points, {data.schema.task for data in datasets.values()})
-    for title, data in datasets.items():
+    check_tasks(study.metric, points, {each.data.schema.task for each in loaded.values()})
+    datasets, designs = {}, {}
+    for title, each in loaded.items():
         with about(f"Dataset '{title}'"):
-            check_splits(data, study)
+            datasets[title], designs[title] = design_splits(each, study)
     configurations, variants, root_seed = {}, [], study.root_seed
     for point in points:
         ids = []
         for title, data in datasets.items():
+            spec = designs[title].spec
             check_method(f"'{point.table.title}' on '{title}'", point.method, data, spec)
             ids.append(id_ := configuration_id(point.method, data, spec, root_seed))
             configurations[id_] = Configuration(id_, data.digest, point.method, spec, root_seed)
@@ -68,17 +73,18 @@ def make_plan(study: Study, name: str, folder: Path) -> Plan:
         engine_revision=swarmbp.REVISION,
         versions=versions(),
         root_seed=root_seed,
-        splits=splits,
         seeds=study.seeds,
-        design=spec,
         baseline=study.baseline or method_names[0],
-        datasets=[_entry(each, loaded[each.title], study.metric) for each in study.data],
+        datasets=[
+            _entry(options, loaded[title], datasets[title].digest, designs[title], study.metric)
+            for title, options in zip(loaded, study.data, strict=True)
+        ],
         variants=variants,
     )
     by_digest = {data.digest: data for data in datasets.values()}
     fanout = None if study.fanout == "auto" else study.fanout
-    description = "\n".join(each.describe(title) for title, each in loaded.items())
-    return Plan(manifest, configurations, by_digest, fanout, description)
+    descriptions = [each.describe(title) for title, each in loaded.items()]
+    return Plan(manifest, configurations, by_digest, fanout, descriptions)
 
 
 def _check_unique(what: str, names: list[str]) -> None:
@@ -98,11 +104,14 @@ def _variant(point: GridPoint, ids: list[str]) -> Variant:
     )
 
 
-def _entry(options: DataOptions, loaded: LoadedData, metric: str | None) -> DatasetEntry:
+def _entry(
+    options: DataOptions, loaded: LoadedData, digest: str, design: Design, metric: str | None
+) -> DatasetEntry:
     metrics = metrics_for(loaded.data.schema.task)
     return DatasetEntry(
         name=options.title,
-        digest=loaded.data.digest,
+        digest=digest,
+        design=design,
         metric=metric if metric in metrics else metrics[0],
         options={
             key: list(map(printable, value)) if key.endswith("path") else value

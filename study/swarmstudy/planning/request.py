@@ -11,7 +11,7 @@ from swarmstudy.errors import UserError, printable
 from swarmstudy.files import is_among
 from swarmstudy.planning.parsing import parse
 from swarmstudy.planning.plan import Plan, make_plan
-from swarmstudy.planning.study_file import Study, read_study
+from swarmstudy.planning.study_file import UNUSED_KEYS, Study, read_study
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.placement import RESULTS, default_folder
 from swarmstudy.store.source import Origin, Source
@@ -30,8 +30,36 @@ class Request:
     study_file: str | None = None
 
 
+@dataclass(frozen=True)
+class SplitOptions:
+    """What --split, --splits and --seeds ask for, over whatever a study says."""
+
+    kind: str | None = None
+    splits: int | None = None
+    seeds: int | None = None
+
+    def applied(self, content: dict[str, Any]) -> dict[str, Any]:
+        """A study's content, which must be valid, with these options in it."""
+        table, splits = dict(content.get("split", {})), self.splits
+        if self.kind is not None and self.kind != table.get("kind"):
+            unused = UNUSED_KEYS.get(self.kind, ())
+            table = {k: v for k, v in table.items() if k not in unused} | {"kind": self.kind}
+            if self.kind == "kfold":
+                content = {key: value for key, value in content.items() if key != "splits"}
+        if self.kind == "ordered" and splits is None and "splits" not in content:
+            fixed = any(data.get("test_path") for data in content["data"])
+            splits = None if fixed else Study.model_fields["splits"].default  # enough for a verdict
+        if table.get("kind") == "kfold" and splits is not None:
+            table |= {"folds": splits, "repeats": 1}
+        given = {"splits": splits, "seeds": self.seeds, "split": table or None}
+        return content | {key: value for key, value in given.items() if value is not None}
+
+
 def open_request(
-    given: list[Path] | dict[str, Any], options: dict[str, Any], out: Path | None
+    given: list[Path] | dict[str, Any],
+    options: dict[str, Any],
+    out: Path | None,
+    splitting: SplitOptions = SplitOptions(),
 ) -> Request:
     """`options` are keys of [[data]], for bare data files."""
     folder, name, text = Path.cwd(), "study", None
@@ -49,9 +77,11 @@ def open_request(
         if ResultsFolder(file.parent).left(file) and (out is None or is_among(out, [folder])):
             out, source = file.parent, []  # it stands for the folder's own source
     else:
-        content = _default_study(given, options)
+        content = splitting.applied(_default_study(given, options))
         study, text = parse(Study, content), _as_toml(content)
         source = [_data_origin(study.data[0], folder, "data")]
+    if splitting != SplitOptions():
+        study = parse(Study, splitting.applied(study.model_dump(exclude_unset=True)))
     plan = make_plan(study, study.name or name, folder)
     inputs = tuple(path for data in study.data for path in data.files(folder))
     out = out or default_folder(RESULTS, plan.manifest.name, plan.manifest, source)
@@ -73,7 +103,7 @@ def _default_study(paths: list[Path], options: dict[str, Any]) -> dict[str, Any]
     data = {"path": absolute(paths)} | options
     if "test_path" in options:
         data["test_path"] = absolute(options["test_path"])
-    defaults = {key: Study.model_fields[key].default for key in ("root_seed", "splits", "seeds")}
+    defaults = {key: Study.model_fields[key].default for key in ("root_seed", "seeds")}
     methods = [{"use": preset} for preset in DEFAULT_METHODS]
     return {"name": printable(paths[0].stem), **defaults, "data": [data], "methods": methods}
 

@@ -18,16 +18,31 @@ from swarmstudy.planning.parsing import TOO_DEEP, check_values, parse
 Count = Annotated[int, Field(ge=1, le=limits.TRIALS)]
 # Python's TOML parser needs memory by the square of a key's parts, so this is looked for first.
 _ENDLESS_KEY = re.compile(r"(?:\.[^.,=\n]++){500}")
+# Rolling origins share the later half of the rows, so that the earliest still has rows to learn.
+ROLLING_SHARE = 0.5
+# With fewer, each split would hold out too much.
+LEAST_BLOCKS = 5
+# The keys of [split] that each kind does without.
+UNUSED_KEYS = {
+    "auto": {"folds", "repeats", "order"},
+    "random": {"folds", "repeats", "order"},
+    "group": {"folds", "repeats", "order"},
+    "kfold": {"test", "order"},
+    "ordered": {"folds", "repeats"},
+    "blocks": {"test", "folds", "repeats"},
+}
 
 
 class SplitTable(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
-    kind: Literal["random", "kfold", "group", "ordered"] = "random"
+    kind: Literal["auto", "random", "kfold", "group", "ordered", "blocks"] = "auto"
     test: float = Field(default=SplitSpec.test, gt=0, lt=1, allow_inf_nan=False)
     validation: float = Field(default=SplitSpec.validation, ge=0, lt=1, allow_inf_nan=False)
     folds: int = Field(default=SplitSpec.folds, ge=2, le=1000)
     repeats: Count = 2
+    copies: Literal["together", "ignore"] = "together"
+    order: Literal["time", "file"] = "time"
 
 
 class MethodTable(BaseModel):
@@ -59,25 +74,34 @@ class Study(BaseModel):
     methods: list[MethodTable] = Field(min_length=1)
 
     def splitting(self) -> tuple[SplitSpec, int]:
-        """How the rows are split, and how many times."""
+        """How the rows are split, and how many times, unless a dataset calls for something else."""
         table, given = self.split, self.split.model_fields_set
-        if unused := given & ({"test"} if table.kind == "kfold" else {"folds", "repeats"}):
+        if unused := given & UNUSED_KEYS[table.kind]:
             raise UserError(
                 f"'split.{min(unused)}' has no effect when 'split.kind' is '{table.kind}'."
             )
-        test, splits = table.test, self.splits
+        test, folds, splits = table.test, table.folds, self.splits
         if table.kind == "kfold":
-            test, splits = 1 / table.folds, table.folds * table.repeats
+            test, splits = 1 / folds, folds * table.repeats
             if "splits" in self.model_fields_set and self.splits != splits:
                 raise UserError(
                     "With k folds, set 'split.folds' and 'split.repeats', not 'splits'."
                 )
+        elif table.kind == "blocks":
+            folds = max(splits, LEAST_BLOCKS)
+            test = 1 / folds
         elif table.kind == "ordered" and "splits" not in self.model_fields_set:
             splits = 1
+        elif (
+            table.kind == "ordered"
+            and "test" not in given
+            and splits * test + table.validation >= 1
+        ):
+            test = ROLLING_SHARE / splits
         if round(test + table.validation, 12) > 0.95:
             raise UserError("'split.test' and 'split.validation' must add up to 0.95 at most.")
-        kind = "random" if table.kind == "group" else table.kind
-        return SplitSpec(kind, test, table.validation, table.folds), splits
+        kind = "random" if table.kind in ("auto", "group") else table.kind
+        return SplitSpec(kind, test, table.validation, folds), splits
 
 
 def read_study(path: Path) -> Study:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from swarmstudy.errors import printable, printable_lines
 from swarmstudy.report import plot_scores, style, tabulate
 from swarmstudy.report.figures import CaptionedFigure, DatasetFigures
 from swarmstudy.report.messages import Messages
+from swarmstudy.report.notes import design_note
 from swarmstudy.report.table_formats import table_files
 from swarmstudy.report.tabulate import MOST_ROWS
 from swarmstudy.report.verdict import rank_verdict, tally, verdicts
@@ -22,7 +24,11 @@ from swarmstudy.store.derived import DerivedFiles
 from swarmstudy.store.manifest import DatasetEntry, Manifest
 
 _MOST_REASONS = 20
-_TABLES = {"summary": tabulate.summary_table, "comparisons": tabulate.comparison_table}
+_TABLES = {
+    "summary": tabulate.summary_table,
+    "targets": tabulate.target_table,
+    "comparisons": tabulate.comparison_table,
+}
 
 
 def build_report(results: Results, language: str, out: DerivedFiles) -> list[str]:
@@ -54,21 +60,25 @@ def _section(
     results: Results, entry: DatasetEntry, messages: Messages, out: DerivedFiles
 ) -> dict[str, Any]:
     tables, variants = [], results.manifest.variants
-    cut = " " + messages("truncated", count=len(variants)) if len(variants) > MOST_ROWS else ""
+    cut = " " + messages("truncated", count=len(variants))
     for name, tabulated in _TABLES.items():
         if len((whole := tabulated(results, entry.name, messages)).rows):
             out.write_text_table(entry.name, name, table_files(whole))
         shown = tabulated(results, entry.name, messages, MOST_ROWS)
-        tables.append((*shown, messages(f"{name}_caption") + cut))
+        caption = messages(f"{name}_caption")
+        if name == "comparisons" and entry.design.spec.in_time:
+            caption += messages("between_sentences") + messages("in_time_caption")
+        tables.append((*shown, caption + cut if len(shown.rows) < len(whole.rows) else caption))
     target = ", ".join(column.name for column in entry.columns.targets)
     notes = [messages("facts", **entry.facts | {"target": target})]
+    notes.append(design_note(entry, results.manifest.seeds, messages))
     if any(variant.axes for variant in variants):
         notes.append(messages("best_point_note"))
     figures = DatasetFigures(FigureData(results, entry), messages)
     return {
         "name": entry.name,
         "verdicts": verdicts(results, entry.name, messages),
-        "notes": notes,
+        "notes": messages("between_sentences").join(notes),
         "tables": tables,
         "figures": [_saved(figure, entry.name, out) for figure in figures],
     }
@@ -81,7 +91,7 @@ def _overall(results: Results, messages: Messages, out: DerivedFiles) -> dict[st
     return {
         "name": messages("overall"),
         "verdicts": rank_verdict(results, messages),
-        "notes": [],
+        "notes": "",
         "tables": [(*table, "")],
         "figures": [_saved(CaptionedFigure("ranks", diagram, messages("ranks_caption")), "", out)],
     }
@@ -121,5 +131,6 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
         paths = {key: value for key, value in entry.options.items() if key.endswith("path")}
         files = {key: [Path(path).name for path in value] for key, value in paths.items()}
         data[entry.name] = {"sha256": entry.digest, "metric": entry.metric} | entry.options | files
+        data[entry.name] |= {"splits": entry.design.splits, "split": asdict(entry.design.spec)}
     study = manifest.model_dump(exclude={"datasets", "variants"})
     return study | {"data": data, "methods": methods}

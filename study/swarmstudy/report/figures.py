@@ -28,7 +28,8 @@ class DatasetFigures:
     def __init__(self, data: FigureData, messages: Messages) -> None:
         self.data, self.entry, self.messages = data, data.entry, messages
         self.labels = list(self.entry.columns.labels or ())
-        self.title = numbers.metric_title(self.entry.metric, messages)
+        self.scoring = data.results.scoring(self.entry.name)
+        self.title = numbers.metric_title(self.entry.metric, self.scoring, messages)
         self.factor = numbers.factor(self.entry.metric)
         methods = dict.fromkeys(variant.method for variant in data.results.manifest.variants)
         self.hues = {method: number for number, method in enumerate(methods)}
@@ -53,7 +54,10 @@ class DatasetFigures:
         best = self.data.best.assign(hue=self.data.best["method"].map(self.hues))
         best[["mean", "ci_low", "ci_high"]] *= self.factor
         trials = [self.factor * scores[~np.isnan(scores)] for scores in self.data.scores.values()]
-        yield self._captioned("scores", plot_scores.scores(best, trials, self.title))
+        if self.scoring.pooled:  # then no trial has a score of its own
+            trials = [scores[:0] for scores in trials]
+        caption = self.messages("pooled_caption" if self.scoring.pooled else "scores_caption")
+        yield CaptionedFigure("scores", plot_scores.scores(best, trials, self.title), caption)
         yield self._captioned("time", plot_scores.against_time(best, self.title, self.messages))
 
     def _grids(self) -> Iterator[CaptionedFigure]:

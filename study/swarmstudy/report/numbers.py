@@ -2,6 +2,7 @@
 
 import math
 
+from swarmstudy.analysis.summary import Scoring
 from swarmstudy.execution.metrics import METRICS
 from swarmstudy.report.messages import Messages
 
@@ -12,8 +13,14 @@ def factor(metric: str) -> int:
     return 100 if METRICS[metric].unit == "%" else 1
 
 
-def metric_title(metric: str, messages: Messages) -> str:
-    title, unit = messages("test_metric", metric=messages(metric)), METRICS[metric].unit
+def metric_name(metric: str, scoring: Scoring, messages: Messages) -> str:
+    name = messages(metric)
+    return messages("standardised", metric=name) if scoring.standardised else name
+
+
+def metric_title(metric: str, scoring: Scoring, messages: Messages) -> str:
+    title = messages("test_metric", metric=metric_name(metric, scoring, messages))
+    unit = METRICS[metric].unit
     return f"{title} ({unit})" if unit else title
 
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swarmstudy.analysis.results import Results
-from swarmstudy.execution.metrics import METRICS
+from swarmstudy.analysis.summary import Scoring
+from swarmstudy.execution.metrics import METRICS, metrics_for
 from swarmstudy.report import numbers
 from swarmstudy.report.messages import Messages
 from swarmstudy.store.manifest import NAMES
@@ -24,13 +25,13 @@ class TextTable(NamedTuple):
 def summary_table(
     results: Results, dataset: str, messages: Messages, most: int | None = None, brief: bool = False
 ) -> TextTable:
-    rows = _shown(results, dataset, most)
+    rows, scoring = _shown(results, dataset, most), results.scoring(dataset)
     counted = [] if brief else ["trials"]
     counted += [name for name in ("failed", "missing") if rows[name].any()]
 
     def cells(row: dict[str, Any]) -> dict[str, str]:
         metric = row["metric"]
-        text = {numbers.metric_title(metric, messages): numbers.score(row["mean"], metric)}
+        text = {numbers.metric_title(metric, scoring, messages): numbers.score(row["mean"], metric)}
         text |= {messages(name): numbers.score(row[name], metric) for name in ("std", "seed_std")}
         if not brief:
             text[messages("split_std")] = numbers.score(row["split_std"], metric)
@@ -41,9 +42,28 @@ def summary_table(
     return _with_names(rows, [cells(row) for row in rows.to_dict("records")], messages)
 
 
+def target_table(
+    results: Results, dataset: str, messages: Messages, most: int | None = None
+) -> TextTable:
+    """Empty unless there are several targets."""
+    rows = _shown(results, dataset, most)[NAMES].merge(results.targets)
+
+    def cells(row: dict[str, Any]) -> dict[str, str]:
+        text = {messages("target"): row["target"]}
+        for metric in metrics_for("regression"):
+            title = numbers.metric_title(metric, Scoring(), messages)
+            text[title] = numbers.score(row[metric], metric)
+        return text
+
+    table, names = _with_names(rows, [cells(row) for row in rows.to_dict("records")], messages)
+    return TextTable(table, names + 1)
+
+
 def comparison_table(
     results: Results, dataset: str, messages: Messages, most: int | None = None
 ) -> TextTable:
+    """A row a method, so `most` cuts nothing."""
+
     def cells(row: dict[str, Any]) -> dict[str, str]:
         metric, ratio = row["metric"], numbers.amount(row["seed_std_ratio"])
         if not pd.isna(row["ratio_low"]):
@@ -56,12 +76,13 @@ def comparison_table(
             "p_holm": numbers.p_value(row["p_holm"]),
             "win_probability": f"{row['win_probability']:.0%}" if row["pairs"] else numbers.ABSENT,
             "seed_std_ratio": ratio,
+            "stability_p_holm": numbers.p_value(row["stability_p_holm"]),
             "time_ratio": numbers.amount(row["time_ratio"]),
             "pairs": str(row["pairs"]),
         }
         return {messages(key): value for key, value in text.items()}
 
-    rows = _shown(results, dataset, most)[NAMES].merge(results.comparisons)
+    rows = results.comparisons[results.comparisons["dataset"] == dataset]
     table, names = _with_names(rows, [cells(row) for row in rows.to_dict("records")], messages)
     return TextTable(table, names + 1)
 

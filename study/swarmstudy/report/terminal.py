@@ -9,8 +9,10 @@ from rich.table import Table
 
 from swarmstudy.analysis.results import Results
 from swarmstudy.errors import printable, printable_lines
+from swarmstudy.planning.plan import Plan
 from swarmstudy.report.messages import Messages
-from swarmstudy.report.tabulate import MOST_ROWS, summary_table
+from swarmstudy.report.notes import design_note
+from swarmstudy.report.tabulate import MOST_ROWS, summary_table, target_table
 from swarmstudy.report.verdict import rank_verdict, tally, verdicts
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.manifest import Manifest
@@ -28,13 +30,18 @@ class Terminal:
     def say(self, text: str, end: str = "\n") -> None:
         self.console.print(printable_lines(text), end=end, soft_wrap=True)
 
+    def show_data(self, plan: Plan) -> None:
+        for description, entry in zip(plan.descriptions, plan.manifest.datasets, strict=True):
+            self.say(f"{description}\n  {design_note(entry, plan.manifest.seeds, Messages('en'))}")
+
     def show_plan(self, manifest: Manifest, pending: int, folder: Path) -> None:
         trials = f"{manifest.total // len(manifest.variants):,}"
         rows = [(variant.method, variant.variant, trials) for variant in manifest.variants]
         self._table(pd.DataFrame(rows[: 5 * MOST_ROWS], columns=["method", "variant", "trials"]), 2)
+        splits = " or ".join(dict.fromkeys(str(each.design.splits) for each in manifest.datasets))
         self.say(
             f"{len(manifest.datasets)} datasets × {len(rows):,} methods and grid points"
-            f" × {manifest.splits} splits × {manifest.seeds} seeds = {manifest.total:,} trials,"
+            f" × {splits} splits × {manifest.seeds} seeds = {manifest.total:,} trials,"
             f" of which {pending:,} would run, into {folder}."
         )
 
@@ -45,6 +52,9 @@ class Terminal:
             self._table(*summary_table(results, dataset.name, messages, MOST_ROWS, brief=True))
             if len(results.manifest.variants) > MOST_ROWS:
                 self.say(messages("truncated", count=len(results.manifest.variants)))
+            if len((targets := target_table(results, dataset.name, messages, MOST_ROWS)).rows):
+                self.say("")
+                self._table(*targets)
             for sentence in verdicts(results, dataset.name, messages):
                 self.say(sentence)
         for sentence in rank_verdict(results, messages):

@@ -1,43 +1,26 @@
 """The answer in sentences: more accurate, more stable, and at what cost in time."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from swarmstudy.analysis.inference import ALPHA
 from swarmstudy.analysis.results import Results
-from swarmstudy.execution.metrics import METRICS
 from swarmstudy.report import numbers
 from swarmstudy.report.messages import Messages
+from swarmstudy.report.notes import caveats
+
+Row = dict[str, Any]
 
 
 def verdicts(results: Results, dataset: str, messages: Messages) -> list[str]:
-    """A method with a grid is judged at its best point; Holm's correction covers all its points."""
-    summary, selection, comparisons, controls = (
-        table[table["dataset"] == dataset]
-        for table in (results.summary, results.selection, results.comparisons, results.controls)
-    )
-    best = dict(zip(selection["method"], selection["variant"], strict=True))
-    sentences = []
-    for method, rows in comparisons.groupby("method", sort=False):
-        chosen = rows[rows["variant"] == best.get(method, rows["variant"].iloc[0])]
-        sentences += [_against(row, messages) for row in chosen.to_dict("records")]
-    if len(summary) == 1:
-        sentences.append(messages("alone"))
-    for row in selection[selection["points"] > 1].to_dict("records"):
-        scores = {key: numbers.with_unit(row[key], row["metric"]) for key in ("naive", "corrected")}
-        sentences.append(messages("grid_best", **row | scores, count=row["points"]))
-    for row in controls.dropna(subset="p_holm").to_dict("records"):
-        if best.get(row["method"]) == row["variant"]:
-            outcome = {1: "search_helps", -1: "search_hurts", 0: "search_no_gain"}[_direction(row)]
-            without = messages("with_random" if row["random"] else "without_search")
-            names = {"method": _name(row["method"], row["variant"]), "control": row["baseline"]}
-            detail = _detail(row, messages)
-            sentences.append(messages(outcome, without=without, detail=detail, **names))
-    if results.manifest.splits == 1 or results.manifest.dataset(dataset).fixed_test:
-        sentences.append(messages("one_test_set"))
-    if summary["failed"].any() or summary["missing"].any():
-        sentences.append(messages("incomplete", **summary[["failed", "missing"]].sum()))
-    return sentences
+    """A line a method, then whatever limits them all."""
+    verdict = _Verdict(results, dataset, messages)
+    methods = dict.fromkeys(variant.method for variant in results.manifest.variants)
+    lines = [line for method in methods if (line := verdict.line(method))]
+    if len(results.manifest.variants) == 1:
+        lines.append(messages("alone"))
+    return [*lines, *caveats(results, results.manifest.dataset(dataset), messages)]
 
 
 def rank_verdict(results: Results, messages: Messages) -> list[str]:
@@ -54,45 +37,69 @@ def tally(results: Results, messages: Messages) -> str:
     return messages("counts", **counts, missing=counts["total"] - counts["done"] - counts["failed"])
 
 
-def _name(method: str, variant: str) -> str:
-    return f"{method} ({variant})" if variant else method
+class _Verdict:
+    def __init__(self, results: Results, dataset: str, messages: Messages) -> None:
+        self.messages, self.scoring = messages, results.scoring(dataset)
+        self.selection, self.comparisons, self.controls = (
+            table[table["dataset"] == dataset].to_dict("records")
+            for table in (results.selection, results.comparisons, results.controls)
+        )
+
+    def line(self, method: str) -> str:
+        """Empty for a baseline of which there is nothing to say."""
+        join = self.messages("between_sentences").join
+        against = [self._against(row) for row in self.comparisons if row["method"] == method]
+        more = [*self._searches(method), *self._grid(method)]
+        if more and not against:
+            return self.messages("line", method=method, sentences=join(more))
+        return join(against + more)
+
+    def _against(self, row: Row) -> str:
+        say, names = self.messages, {"method": row["method"], "baseline": row["baseline"]}
+        if not row["pairs"]:
+            return say("no_pairs", **names)
+        findings = [say(f"accuracy_{row['verdict']}", detail=self._detail(row))]
+        unjudged = row["stability"] == row["verdict"] == "untested" and row["seed_std_ratio"] >= 0
+        if unjudged or row["stability"] in ("better", "worse"):
+            ratio = numbers.amount(row["seed_std_ratio"])
+            findings.append(say(f"stability_{row['stability']}", ratio=ratio))
+        findings.append(say("time", ratio=numbers.amount(row["time_ratio"])))
+        return say("against", findings=say("between_findings").join(findings), **names)
+
+    def _grid(self, method: str) -> Iterator[str]:
+        for row in self.selection:
+            if row["method"] == method and row["points"] > 1:
+                scores = {
+                    k: numbers.with_unit(row[k], row["metric"]) for k in ("naive", "corrected")
+                }
+                yield self.messages("grid_best", **row | scores, count=row["points"])
+
+    def _searches(self, method: str) -> Iterator[str]:
+        """No figure or finding is repeated that a comparison with the baseline has given."""
+        say, shown = self.messages, {_pair(row): row["method"] for row in self.comparisons}
+        for row in self.controls:
+            if row["method"] != method or row["verdict"] == "untested":
+                continue
+            if shown.get(_pair(row)) == method and row["search"] == "inconclusive":
+                yield say("only_the_search")
+                continue
+            name = f"{row['baseline']} {row['baseline_variant']}".strip()
+            control = say("with_random" if row["random"] else "without_search", name=name)
+            detail = "" if _pair(row) in shown else say("with_detail", detail=self._detail(row))
+            yield say(f"search_{row['search'].replace(' ', '_')}", control=control, detail=detail)
+
+    def _detail(self, row: Row) -> str:
+        say, metric = self.messages, row["metric"]
+        values = {
+            "metric": numbers.metric_name(metric, self.scoring, say),
+            "difference": numbers.difference(row["difference"], metric, say),
+        }
+        if row["verdict"] == "untested":
+            return say("untested", **values)
+        low, high = (numbers.score(row[end], metric, signed=True) for end in ("ci_low", "ci_high"))
+        phrase = "signs_tested" if math.isnan(row["ci_low"]) else "tested"
+        return say(phrase, **values, low=low, high=high, p=numbers.p_statement(row["p_holm"]))
 
 
-def _direction(row: dict[str, Any]) -> int:
-    if not row["p_holm"] < ALPHA:
-        return 0
-    return 1 if METRICS[row["metric"]].sign * row["difference"] > 0 else -1
-
-
-def _detail(row: dict[str, Any], messages: Messages) -> str:
-    difference = numbers.difference(row["difference"], row["metric"], messages)
-    values = {"metric": messages(row["metric"]), "difference": difference}
-    if math.isnan(row["p_holm"]):
-        return messages("untested", **values)
-    return messages("tested", **values, p=numbers.p_statement(row["p_holm"]))
-
-
-def _against(row: dict[str, Any], messages: Messages) -> str:
-    names = {
-        "method": _name(row["method"], row["variant"]),
-        "baseline": _name(row["baseline"], row["baseline_variant"]),
-    }
-    if not row["pairs"]:
-        return messages("no_pairs", **names)
-    score = _detail(row, messages)
-    if not math.isnan(row["p_holm"]):
-        outcome = {1: "more_accurate", -1: "less_accurate", 0: "no_difference"}[_direction(row)]
-        score = messages(outcome, detail=score)
-    spread = messages(_stability(row), ratio=numbers.amount(row["seed_std_ratio"]))
-    time = messages("time", ratio=numbers.amount(row["time_ratio"]))
-    return messages("sentence", score=score, spread=spread, time=time, **names)
-
-
-def _stability(row: dict[str, Any]) -> str:
-    if math.isnan(row["ratio_low"]):
-        # With repeated seeds, a ratio is absent only where neither method varies at all.
-        both_steady = row["pairs"] >= 2 * row["splits"] and math.isnan(row["seed_std_ratio"])
-        return "same_stability" if both_steady else "unknown_stability"
-    if row["ratio_high"] < 1:
-        return "more_stable"
-    return "less_stable" if row["ratio_low"] > 1 else "same_stability"
+def _pair(row: Row) -> frozenset[tuple[str, str]]:
+    return frozenset([(row["method"], row["variant"]), (row["baseline"], row["baseline_variant"])])

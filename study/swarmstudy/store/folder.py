@@ -14,7 +14,7 @@ from swarmstudy.errors import UserError, from_system, newer_format
 from swarmstudy.store import layout
 from swarmstudy.store.index import Index
 from swarmstudy.store.ledger import Ledger
-from swarmstudy.store.manifest import FORMAT_VERSION, Manifest
+from swarmstudy.store.manifest import FORMAT_VERSION, Manifest, migrated
 from swarmstudy.store.parts import part_files
 from swarmstudy.store.source import Source, describe
 
@@ -38,7 +38,7 @@ class ResultsFolder:
         try:
             content = json.loads(path.read_bytes())
             if content["format_version"] <= FORMAT_VERSION:
-                return Manifest.model_validate(content)
+                return Manifest.model_validate(migrated(content))
         except (FileNotFoundError, NotADirectoryError):
             raise UserError(f"{self.path} holds no study: it has no {path.name}.") from None
         except (ValueError, KeyError, TypeError):

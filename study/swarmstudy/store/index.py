@@ -26,7 +26,10 @@ class Index:
         for part, path in enumerate(self.files):
             found.append(self._locate(pa.concat_tables(row_groups(path, schema.KEY)), part))
         rows = pd.concat(found, ignore_index=True)
-        in_range = (rows["split"] < manifest.splits) & (rows["seed"] < manifest.seeds)
+        designs = self.configurations.drop_duplicates("id")["design"]
+        self._splits = np.array([design.splits for design in designs])
+        in_range = rows["split"] < self._splits[rows["id"].cat.codes]
+        in_range &= rows["seed"] < manifest.seeds
         # A trial that succeeded wins over its failures, and a later failure over an earlier one.
         rows = rows[rows["id"].notna() & in_range].sort_values([*TRIAL, "ok"])
         self.stored = rows.drop_duplicates(TRIAL, keep="last")
@@ -37,7 +40,8 @@ class Index:
 
     def unfinished(self) -> dict[str, Integers]:
         """By configuration id, rows of (split, seed): the trials that are missing or failed."""
-        left = np.ones((len(self._ids), self.manifest.splits, self.manifest.seeds), bool)
+        left = np.ones((len(self._ids), self._splits.max(), self.manifest.seeds), bool)
+        left[np.arange(left.shape[1]) >= self._splits[:, None]] = False
         done = self.stored[self.stored["ok"]]
         left[done["id"].cat.codes, done["split"], done["seed"]] = False
         by_id = zip(self._ids, left, strict=True)

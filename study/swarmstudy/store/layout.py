@@ -10,6 +10,6 @@ EDITED = "edited"
 PAGE = "report.html"
 FIGURES = "figures"
 TEXT_TABLES = "tables"
-_TABLES = "trials curves predictions summary comparisons controls selection ranks"
+_TABLES = "trials curves predictions summary targets comparisons controls selection ranks"
 TABLES = {name: f"{name}.parquet" for name in _TABLES.split()}
 PLACES = ("", f"{FIGURES}/", f"{TEXT_TABLES}/")

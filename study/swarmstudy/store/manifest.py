@@ -9,11 +9,11 @@ from pydantic import BaseModel, BeforeValidator
 
 import swarmbp
 from swarmstudy.data.dataset import Schema
-from swarmstudy.data.splits import SplitSpec
+from swarmstudy.data.splits import Design
 from swarmstudy.errors import printable
 from swarmstudy.methods.presets import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # These name a configuration in every table, and its id leads to its stored trials.
 NAMES = ["dataset", "method", "variant"]
 KEYS = ["id", *NAMES]
@@ -27,6 +27,7 @@ class DatasetEntry(BaseModel):
 
     name: Name
     digest: str
+    design: Design
     metric: str
     options: dict[str, Any]
     facts: dict[str, Any]
@@ -55,16 +56,14 @@ class Manifest(BaseModel):
     engine_revision: int
     versions: dict[str, str]
     root_seed: int
-    splits: int
     seeds: int
-    design: SplitSpec
     baseline: Name
     datasets: list[DatasetEntry]
     variants: list[Variant]
 
     @property
     def total(self) -> int:
-        return len(self.datasets) * len(self.variants) * self.splits * self.seeds
+        return sum(entry.design.splits for entry in self.datasets) * len(self.variants) * self.seeds
 
     def configurations(self) -> pd.DataFrame:
         """One row for each variant on each dataset. Equal settings on equal data share an id.
@@ -75,12 +74,25 @@ class Manifest(BaseModel):
         for at, entry in enumerate(self.datasets):
             for each in self.variants:
                 keys = each.cells[at], entry.name, each.method, each.variant
-                rows.append((*keys, entry.metric, not entry.fixed_test, each.settings, each.axes))
-        table = pd.DataFrame(rows, columns=[*KEYS, "metric", "resampled", "settings", "axes"])
+                splitting = entry.design, not entry.fixed_test
+                rows.append((*keys, entry.metric, *splitting, each.settings, each.axes))
+        columns = [*KEYS, "metric", "design", "resampled", "settings", "axes"]
+        table = pd.DataFrame(rows, columns=columns)
         return table.astype({"id": pd.CategoricalDtype(table["id"].unique())})
 
     def dataset(self, name: str) -> DatasetEntry:
         return next(entry for entry in self.datasets if entry.name == name)
+
+
+def migrated(content: dict[str, Any]) -> dict[str, Any]:
+    """The content of a study.json of any earlier format, in today's."""
+    if content["format_version"] == 1:  # all datasets were split alike
+        spec = content["design"]
+        design = {"spec": spec, "splits": content["splits"], "drifting": spec["kind"] == "ordered"}
+        content = content | {
+            "datasets": [each | {"design": design} for each in content["datasets"]]
+        }
+    return content | {"format_version": FORMAT_VERSION}
 
 
 def versions() -> dict[str, str]:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmbp.base import Floats
+from swarmbp.base import Floats, Integers
 from swarmstudy import limits
+from swarmstudy.data.copies import count_copies, find_copies
 from swarmstudy.data.dataset import Column, Dataset, Schema
 from swarmstudy.data.reading.builtin import builtin_table
 from swarmstudy.data.reading.categories import find_categories
@@ -20,6 +21,7 @@ from swarmstudy.data.reading.hints import hints
 from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.reading.table import Table, stack
 from swarmstudy.data.reading.target import find_targets, read_targets, unlabelled
+from swarmstudy.data.reading.timeline import Timeline, find_timeline
 from swarmstudy.errors import UserError, listing
 
 _LEAST_ROWS = 5
@@ -27,12 +29,22 @@ _LEAST_ROWS = 5
 
 @dataclass(frozen=True)
 class LoadedData:
-    """`ignored` gives each column that was left out with the reason."""
+    """`ignored` gives each column that was left out with the reason.
+
+    `copies` has a number for each row, which its copies share.
+    """
 
     data: Dataset
     ignored: list[tuple[str, str]]
     unlabelled: int
     notes: list[str]
+    copies: Integers | None
+    timeline: Timeline | None
+
+    @property
+    def time_order(self) -> Integers | None:
+        """The rows from earliest to latest, if they evidently follow one another in time."""
+        return self.timeline.order if self.timeline and self.timeline.evident else None
 
     def facts(self) -> dict[str, Any]:
         data, schema = self.data, self.data.schema
@@ -41,6 +53,9 @@ class LoadedData:
         if schema.labels is not None:
             counts = np.bincount(data.truth.astype(int)).tolist()
             classes = dict(zip(schema.labels, counts, strict=True))
+        time = None
+        if self.timeline and self.timeline.evident:
+            time = self.timeline.column or "windows of a series"
         return {
             "rows": len(data.truth),
             "features": len(schema.features),
@@ -52,6 +67,8 @@ class LoadedData:
             "unlabelled": self.unlabelled,
             "categorical": [c.name for c in schema.features if c.categories is not None],
             "test_rows": data.fixed_test,
+            "copies": count_copies(self.copies),
+            "time": time,
             "notes": self.notes,
         }
 
@@ -65,6 +82,8 @@ class LoadedData:
             "missing cells": facts["missing"],
             "rows without a label, left out": self.unlabelled,
             "rows from the test file": self.data.fixed_test,
+            "copies of other rows": facts["copies"],
+            "order in time": facts["time"],
         }
         lines = [f"{name}: {facts['rows']} rows, {facts['features']} features, {facts['task']}"]
         lines += [f"  {title}: {detail}" for title, detail in details.items() if detail]
@@ -112,7 +131,8 @@ def assemble(table: Table, options: DataOptions) -> LoadedData:
     schema = Schema(tuple(columns), outputs, labels, len(table.columns), table.names is not None)
     data = Dataset(schema, features, truth, labelled + 1, groups, fixed_test)
     ignored = [(table.name(index), reason) for index, reason in sorted(dropped.items())]
-    return LoadedData(data, ignored, without_label, [*table.notes, *hints(data, options)])
+    notes, timeline = [*table.notes, *hints(data, options)], find_timeline(table, data)
+    return LoadedData(data, ignored, without_label, notes, find_copies(data), timeline)
 
 
 def _features(
