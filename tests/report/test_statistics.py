@@ -140,6 +140,11 @@ def test_a_large_lead_that_never_varies_is_found_and_a_lead_of_one_row_is_not():
         assert tables(normal([1 - lead, 1], [0, 0], 5))[1]["verdict"][0] == verdict
 
 
+def test_a_difference_of_shares_stays_within_100_points():
+    row = tables(np.array([[[0.1], [0.5]], [[0.9], [0.6]]]))[1].iloc[0]
+    assert (row["ci_low"], row["ci_high"]) == (-1, 1)
+
+
 def test_splits_count_for_no_more_than_the_groups():
     values = np.random.default_rng(0).normal(1, size=10)
     t = values.mean() / np.sqrt((1 / 4 + 1 / 3) * values.var(ddof=1))

@@ -85,6 +85,8 @@ def _paired(ours: Any, theirs: Any, scores: ScoreGrids) -> dict[str, Any]:
     overlap = (ours.overlap + theirs.overlap) / 2
     test = _gain(sign * means, ours, theirs, overlap)
     low, high = (test.low, test.high) if sign > 0 else (-test.high, -test.low)
+    if METRICS[ours.metric].task == "classification":
+        low, high = np.clip([low, high], -1, 1)
     both = np.where(matched, scores[ours.id], np.nan), np.where(matched, scores[theirs.id], np.nan)
     ratio, stability = spread_ratio(*both), stability_test(*both, overlap, ours.design)
     return row | {
