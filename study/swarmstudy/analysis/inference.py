@@ -33,8 +33,8 @@ def corrected_t(
 
     Splits share rows, so the variance of the mean is (1 / splits + overlap) × the sample
     variance, where `overlap` is test rows / training rows. Splits count for no more than the
-    design's groups, and in time order the long-run variance is taken. Scores on few rows are
-    coarse and can all agree; `least_variance` then stands in, or else only the signs are evidence.
+    design's groups, and in time order the variance is at least the long-run one. Scores on few
+    rows can all agree; `least_variance` then stands in, or else only the signs are evidence.
     """
     count, mean = len(values), float(values.mean())
     units = min(count, design.groups) if design and design.groups else count

@@ -11,7 +11,7 @@ from swarmstudy.analysis.inference import corrected_t
 from swarmstudy.analysis.stability import seed_variances
 from swarmstudy.execution.metrics import METRICS, metrics_for
 from swarmstudy.execution.result import Status
-from swarmstudy.store.manifest import KEYS, NAMES
+from swarmstudy.store.manifest import KEYS, NAMES, split_counts
 
 # By configuration id: test scores (splits, seeds), NaN where a trial failed or is missing.
 ScoreGrids = dict[str, Floats]
@@ -28,8 +28,8 @@ class Scoring:
 
 def score_grids(trials: pd.DataFrame, configurations: pd.DataFrame, seeds: int) -> ScoreGrids:
     ids = configurations["id"].cat.categories
-    splits = [design.splits for design in configurations.drop_duplicates("id")["design"]]
-    grids = np.full((len(ids), max(splits), seeds), np.nan)
+    splits = split_counts(configurations)
+    grids = np.full((len(ids), splits.max(), seeds), np.nan)
     for metric, judged in configurations.groupby("metric"):
         rows = trials[[*NAMES, "split", "seed", f"test_{metric}"]].merge(judged[KEYS])
         grids[rows["id"].cat.codes, rows["split"], rows["seed"]] = rows[f"test_{metric}"]

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from swarmbp.base import Floats
+from swarmbp.base import Floats, Integers
 from swarmstudy.data.dataset import Dataset
 
 # These are properties of a whole table, so a part of it shows them.
 _MOST_COLUMNS, _MOST_CLASSES, _MOST_ROWS, _WINDOW_ROWS = 200, 10, 20_000, 500
 _LEAST_WINDOWS, _LEAST_NEIGHBOURS = 10, 30
-# Half waves over the whole table; twenty of them are a default test block each.
+# In half waves over the whole table. At twenty, each is as long as a default test block.
 _SLOW, _FAST, _DRIFT_SIGNIFICANCE = range(1, 7), range(11, 51), 0.1
 
 
@@ -18,7 +18,7 @@ def window_direction(data: Dataset) -> int:
     Some column then repeats another one row later. Steps are compared in each column's own scale,
     since users often normalise the columns apart.
     """
-    features, targets = _numbers(data, slice(min(data.pool, _WINDOW_ROWS)))
+    features, targets = _numbers(data, np.arange(min(data.pool, _WINDOW_ROWS)))
     steps = np.diff(np.hstack([features, targets]), axis=0)
     if len(steps) < _LEAST_WINDOWS or steps.shape[1] < 2:
         return 0
@@ -93,12 +93,12 @@ def cosine_terms(series: Floats, half_waves: range) -> Floats:
     return np.asarray(waves @ series)
 
 
-def _numbers(data: Dataset, rows: slice | np.ndarray) -> tuple[Floats, Floats]:
+def _numbers(data: Dataset, rows: Integers) -> tuple[Floats, Floats]:
     """Measured features and measured targets (rows, columns), without gaps and within ±1."""
     measured = np.flatnonzero([column.categories is None for column in data.schema.features])
     if len(measured) > _MOST_COLUMNS:
         measured = np.r_[measured[: _MOST_COLUMNS // 2], measured[-_MOST_COLUMNS // 2 :]]
-    features = data.features[np.arange(len(data.truth))[rows, None], measured]
+    features = data.features[np.ix_(rows, measured)]
     targets = features[:, :0] if data.schema.labels else data.truth[rows, :_MOST_COLUMNS] * 1.0
     return _filled(features), _filled(targets)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from swarmbp.base import Integers
 from swarmstudy.execution.result import Status
 from swarmstudy.store import schema
-from swarmstudy.store.manifest import KEYS, Manifest
+from swarmstudy.store.manifest import KEYS, Manifest, split_counts
 from swarmstudy.store.parts import part_files, row_groups
 
 TRIAL = ["id", "split", "seed"]
@@ -26,8 +26,7 @@ class Index:
         for part, path in enumerate(self.files):
             found.append(self._locate(pa.concat_tables(row_groups(path, schema.KEY)), part))
         rows = pd.concat(found, ignore_index=True)
-        designs = self.configurations.drop_duplicates("id")["design"]
-        self._splits = np.array([design.splits for design in designs])
+        self._splits = split_counts(self.configurations)
         in_range = rows["split"] < self._splits[rows["id"].cat.codes]
         in_range &= rows["seed"] < manifest.seeds
         # A trial that succeeded wins over its failures, and a later failure over an earlier one.

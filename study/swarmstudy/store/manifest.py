@@ -4,10 +4,12 @@ import platform
 from importlib import metadata
 from typing import Annotated, Any
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator
 
 import swarmbp
+from swarmbp.base import Integers
 from swarmstudy.data.dataset import Schema
 from swarmstudy.data.splits import Design
 from swarmstudy.errors import printable
@@ -82,6 +84,11 @@ class Manifest(BaseModel):
 
     def dataset(self, name: str) -> DatasetEntry:
         return next(entry for entry in self.datasets if entry.name == name)
+
+
+def split_counts(configurations: pd.DataFrame) -> Integers:
+    """How many splits each id has, in the order of the ids' codes."""
+    return np.array([design.splits for design in configurations.drop_duplicates("id")["design"]])
 
 
 def migrated(content: dict[str, Any]) -> dict[str, Any]:
