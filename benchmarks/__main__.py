@@ -17,6 +17,8 @@ NAMES = (
     "fanout",
     "scale",
     "rows",
+    "reading",
+    "forecasting",
     "accuracy",
     "power",
     "verdicts",

@@ -17,7 +17,8 @@ from swarmstudy.analysis.selection import select_best
 from swarmstudy.analysis.selection_bias import selection_bias
 from swarmstudy.analysis.summary import summarise
 from swarmstudy.data.dataset import Column, Dataset, Schema
-from swarmstudy.data.reading.assemble import LoadedData
+from swarmstudy.data.reading.loaded import LoadedData
+from swarmstudy.data.reading.target import Targets
 from swarmstudy.data.reading.timeline import Timeline
 from swarmstudy.data.splits import make_split
 from swarmstudy.planning.design import design_splits
@@ -120,7 +121,9 @@ def _table(case: Case, favoured: np.ndarray, rng: np.random.Generator) -> Loaded
     originals = np.arange(rows).repeat(case.copies)
     data = Dataset(schema, features[originals], truth[originals], np.arange(len(originals)), groups)
     timeline = Timeline(np.arange(data.pool), "date") if case.dated else None
-    return LoadedData(data, [], 0, [], originals if case.copies > 1 else None, timeline)
+    return LoadedData(
+        data, Targets([]), [], 0, [], originals if case.copies > 1 else None, timeline
+    )
 
 
 def _answers(data, split, jolts: np.ndarray, seeds: int, rng: np.random.Generator) -> np.ndarray:

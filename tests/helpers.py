@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import tomli_w
+import xlsxwriter
 
 import swarmstudy
 from swarmbp.rows import Rows
@@ -116,6 +117,24 @@ def done(folder):
 
 def read(path, **options):
     return read_dataset(DataOptions(path=path.name, **options), path.parent)
+
+
+def workbook(path, sheets, more=lambda sheet: None, corner=(2, 1)):
+    """Each sheet's rows, by default from cell B3."""
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number + corner[0], corner[1], row)
+        more(sheet)
+    return path
+
+
+def amounts(rows=40, seed=0):
+    """Three features, and a target that follows from them."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.uniform(0, 10, (rows, 3)).round(2), columns=["a", "b", "c"])
+    return table.assign(strength=(table @ [1, 2, -1] + rng.normal(0, 0.3, rows)).round(2))
 
 
 def snapshot(folder):

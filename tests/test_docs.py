@@ -86,6 +86,17 @@ def test_the_recipes_run_and_every_column_is_listed(here):
         )
 
 
+def test_the_forecasting_examples_run(here, cli):
+    dates = pd.date_range("2020-01-01", periods=60, name="date")
+    pd.Series(np.sin(np.arange(60)), dates, name="load").to_csv("load.csv")
+    (commands,) = blocks("forecasting", "sh")
+    for line in commands.splitlines():
+        _, *arguments = line.partition("#")[0].split()
+        assert cli(*arguments, *(["--dry-run"] if arguments[0] == "run" else []))[0] == 0
+    exec(*blocks("forecasting", "python"), names := {})
+    assert len(names["ahead"]) == 12
+
+
 def test_the_estimator_example_runs(here, capsys):
     exec(*blocks("data", "python"), {})
     assert float(capsys.readouterr().out.split()[0]) > 0.9
@@ -93,20 +104,31 @@ def test_the_estimator_example_runs(here, capsys):
 
 @pytest.mark.skipif(not shutil.which("octave-cli"), reason="needs Octave")
 @pytest.mark.parametrize(
-    ("method", "target"), [("gapso-plus", "kind"), ("pso-bp", "kind"), ("bp2", "w")]
+    ("method", "options", "width"),
+    [
+        ("gapso-plus", {"target": "kind"}, 0),
+        ("pso-bp", {"target": "kind"}, 0),
+        ("bp2", {"target": "w"}, 0),
+        ("gapso-plus", {"target": "w", "lags": 3}, 0),
+        ("naive", {"target": "w", "lags": 1}, 0),
+        ("gapso-plus", {"target": "kind"}, 1000),
+    ],
 )
-def test_the_matlab_lines_predict_as_we_do(here, cli, method, target):
+def test_the_matlab_lines_predict_as_we_do(here, cli, method, options, width):
     frame = blobs().assign(shade=np.resize(["red", "green", "blue", None], 90))
+    frame = frame.join(pd.DataFrame(np.random.default_rng(0).random((90, width))).add_prefix("x"))
     frame.loc[::7, "u"] = np.nan
     frame.to_csv("d.csv", index=False)
-    assert cli("fit", "d.csv", "--method", method, "--target", target, "--out", "m.npz")[0] == 0
+    arguments = [each for key, value in options.items() for each in (f"--{key}", value)]
+    assert cli("fit", "d.csv", "--method", method, *arguments, "--out", "m.npz")[0] == 0
     assert cli("export", "m.npz", "--out", "model.mat")[0] == 0
-    data, model = read(here / "d.csv", target=target).data, swarmstudy.load_model("m.npz")
-    categorical = [column.categories is not None for column in data.schema.features]
-    scipy.io.savemat("x.mat", {"X": data.features + categorical})
+    data, model = read(here / "d.csv", **options).data, swarmstudy.load_model("m.npz")
+    categorical = np.array([column.categories is not None for column in data.schema.features])
+    features = np.where(categorical, data.features, 1.5 * data.features)  # past the training range
+    scipy.io.savemat("x.mat", {"X": features + categorical})
     (lines,) = blocks("matlab", "matlab")
     (here / "s.m").write_text(f"load('x.mat');\n{lines}save('-v7', 'y.mat', 'Y', 'prediction');")
     subprocess.run(["octave-cli", "s.m"], check=True)
-    theirs, ours = scipy.io.loadmat("y.mat", squeeze_me=True), model.predict(frame)["prediction"]
-    np.testing.assert_allclose(theirs["Y"], model.outputs(data.features).squeeze(), atol=1e-5)
+    theirs, ours = scipy.io.loadmat("y.mat", squeeze_me=True), model.answers(features)["prediction"]
+    np.testing.assert_allclose(theirs["Y"], model.outputs(features).squeeze(), atol=1e-5)
     assert theirs["prediction"].tolist() == pytest.approx(ours.tolist(), abs=1e-4)

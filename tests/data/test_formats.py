@@ -2,10 +2,9 @@ import hdf5storage
 import numpy as np
 import pytest
 import scipy.io
-import xlsxwriter
 import xlwt
 
-from helpers import blobs, read
+from helpers import blobs, read, workbook
 from swarmstudy import UserError, limits
 
 TABLE = blobs(30, labels=(1, 2, 3))
@@ -18,16 +17,6 @@ def assert_is_the_table(reading):
     np.testing.assert_array_equal(reading.data.features, X)
     assert reading.data.truth.tolist() == [0, 1, 2] * 10
     assert reading.data.schema.labels == ("1", "2", "3")
-
-
-def workbook(path, sheets, more=lambda sheet: None):
-    with xlsxwriter.Workbook(path) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(number + 2, 1, row)
-        more(sheet)
-    return path
 
 
 def test_a_workbook_with_a_title_notes_and_numbers_as_text(tmp_path):
@@ -105,7 +94,7 @@ def test_mat_files(tmp_path, version, variables, options):
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"A": X, "B": HOT, "C": X}, r"A \(30 × 3\), B.*--inputs"),
+        ({"A": X, "B": HOT, "C": X}, r"'A' \(30 × 3\), 'B'.*--inputs"),
         ({"X": X, "Y": Y[:20]}, "same number of samples"),
         ({"spectra": np.random.default_rng(0).random((20, 90))}, "--samples"),
         ({"note": "text"}, "writetable"),

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from helpers import blobs, read
 from swarmstudy import UserError, limits
+from swarmstudy.data.reading.formats import text as text_format
 
 CLEAN = blobs(30).to_csv(index=False, lineterminator="\n")
 HEAD, *BODY = CLEAN.splitlines()
@@ -258,16 +259,33 @@ def test_names_cannot_steer_the_terminal(here):
     assert "classes:  [31ma (45), b (45)" in read(here / "d.parquet").describe("d")
 
 
-def test_a_copy_of_the_label_and_a_table_on_its_side_are_pointed_out(here):
-    table = blobs()
-    table.to_csv("plain.csv", index=False)
-    assert read(here / "plain.csv").notes == []
-    table.insert(1, "code", table["kind"].map({"a": 30, "b": 10, "c": 20}))
-    table.to_csv("copy.csv", index=False)
-    (note,) = read(here / "copy.csv").notes
-    assert note.startswith("'code' gives the label away")
-    np.savetxt("side.txt", np.random.default_rng(0).random((8, 50)))
-    assert "each sample must be a row" in read(here / "side.txt").describe("side")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "UTF8", "big5", "utf-16-le", "cp936"])
+def test_a_named_encoding_is_used_as_it_is(tmp_path, encoding):
+    (tmp_path / "t.csv").write_text(CLEAN.replace("kind", "類別"), encoding)
+    assert read(tmp_path / "t.csv", encoding=encoding).facts()["target"] == "類別"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [("ascii", "not text in ascii"), ("gkb", "no text encoding"), ("hex", "no text encoding")],
+)
+def test_a_wrong_encoding_is_named(tmp_path, encoding, message):
+    (tmp_path / "t.csv").write_text(CLEAN.replace("kind", "类别"), "utf-8")
+    with pytest.raises(UserError, match=message):
+        read(tmp_path / "t.csv", encoding=encoding)
+
+
+@given(
+    rows=st.lists(st.lists(st.text('a1 ,"\n类', max_size=3), min_size=3, max_size=3), max_size=6),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_arrow_splits_as_the_standard_library_does(rows, quoting):
+    text = io.StringIO()
+    csv.writer(text, quoting=quoting).writerows(rows := [["x", "y", "z"], *rows])
+    if grid := text_format._split_regular("t", text.getvalue(), ",", '"'):
+        assert grid.rows(np.arange(len(rows))) == [[cell.strip() for cell in row] for row in rows]
+    else:
+        assert ' "' in text.getvalue() or any("\n" in cell for row in rows for cell in row)
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,14 @@ def test_the_shipped_studies_plan(path):
 
 def test_the_presets_are_the_contracts():
     network = {"bp1", "bp2", "gapso", "gapso-bp", "pso-bp", "ga-bp", "de-bp", "random-bp"}
-    assert set(PRESETS) == network | {"gapso-plus", "bp-plus", "svm", "forest", "sklearn-mlp"}
+    assert set(PRESETS) == network | {
+        "gapso-plus",
+        "bp-plus",
+        "naive",
+        "svm",
+        "forest",
+        "sklearn-mlp",
+    }
 
 
 def test_the_command_line_starts_without_heavy_imports():

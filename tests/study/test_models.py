@@ -180,4 +180,4 @@ def test_files_models_and_estimators_agree_on_what_one_category_is(here):
     new = pd.DataFrame({"u": 0.0, "shade": [*spellings, "unseen"]})
     shares = estimator.predict_proba(new)
     assert pd.factorize(shares[:, 0].round(12))[0].tolist() == [0, 0, 0, 1, 1, 2, 3]
-    np.testing.assert_allclose(estimator.model_.predict(new).iloc[:, 1:], shares)
+    np.testing.assert_allclose(estimator.model_.predict(new).filter(like="probability"), shares)

@@ -21,6 +21,8 @@ from helpers import (
 )
 from swarmstudy.methods.presets import PRESETS
 
+FOR_TABLES = [preset for preset in PRESETS if preset != "naive"]
+
 
 def quick(preset):
     if "plus" in preset:
@@ -35,7 +37,8 @@ def quick(preset):
 def everything(tmp_path_factory):
     data = [{"builtin": "iris"}, {"builtin": "diabetes"}]
     return run(
-        study(seeds=1, data=data, methods=list(map(quick, PRESETS))), tmp_path_factory.mktemp("all")
+        study(seeds=1, data=data, methods=list(map(quick, FOR_TABLES))),
+        tmp_path_factory.mktemp("all"),
     )
 
 
@@ -84,7 +87,7 @@ def test_shuffled_labels_score_at_chance(here):
         "noise.csv", index=False
     )
     content = study(
-        splits=5, seeds=1, data=[{"path": "noise.csv"}], methods=list(map(quick, PRESETS))
+        splits=5, seeds=1, data=[{"path": "noise.csv"}], methods=list(map(quick, FOR_TABLES))
     )
     assert run(content, "out").summary["mean"].between(0.42, 0.58).all()
 

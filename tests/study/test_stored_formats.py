@@ -9,7 +9,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -40,7 +39,7 @@ SAMPLE = {
 # A later release: by file, the lines to add after a given one. It also merges parts at once.
 LATER = {
     "swarmbp/recipe.py": ("    patience: Annotated[int, Limits(ge=0)] = 0\n", "    new: int = 0\n"),
-    "swarmstudy/data/splits.py": ("    folds: int = 5\n", "    gap: int = 0\n"),
+    "swarmstudy/data/splits.py": ("    folds: int = 5\n", "    new: int = 0\n"),
     "swarmstudy/execution/result.py": (
         "    node: str | None = None\n",
         "    new: int | None = 7\n",
@@ -120,9 +119,15 @@ def test_stored_results_open_whole(here, version):
 
 @pytest.mark.parametrize("version", range(1, model.FORMAT_VERSION + 1))
 def test_a_stored_model_predicts_as_it_did(version):
+    """Format 1 is a classifier's, and format 2 a forecast's."""
     then = pd.read_csv(STORED / f"model-{version}.csv")
-    now = swarmstudy.load_model(STORED / f"model-{version}.npz").predict(
-        pd.read_csv(STORED / "rows.csv")
-    )
-    assert now["prediction"].tolist() == then["prediction"].tolist()
-    np.testing.assert_allclose(now.iloc[:, 1:], then.iloc[:, 1:], atol=1e-5)
+    stored = swarmstudy.load_model(STORED / f"model-{version}.npz")
+    now = stored.predict(pd.read_csv(STORED / "rows.csv"))
+    pd.testing.assert_frame_equal(now[then.columns], then, atol=1e-5)
+
+
+def test_a_model_without_ranges_warns_too():
+    rows = pd.read_csv(STORED / "rows.csv")
+    rows.loc[3, "v"] = 100
+    warnings = swarmstudy.load_model(STORED / "model-1.npz").predict(rows)["warning"]
+    assert warnings[warnings != ""].to_dict() == {3: "far outside the training range: v"}

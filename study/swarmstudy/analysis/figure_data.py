@@ -48,6 +48,20 @@ class FigureData:
         by_target = self.results.predictions_of(self._typical).groupby("target", sort=False)
         return {target: self._by_method(rows) for target, rows in by_target}
 
+    def latest_predictions(self) -> dict[str, dict[str, pd.DataFrame]]:
+        """By target, then by method: a prediction for each of the latest test rows, in order.
+
+        Each has its `step` among the latest rows.
+        """
+        steps = pd.DataFrame({"row": [row for row, _ in self.entry.latest]}).reset_index(
+            names="step"
+        )
+        splits = min(self.entry.design.splits, _MOST_PREDICTIONS // self.entry.facts["rows"] + 10)
+        rows = self.results.predictions_of(self._first_trials(splits)).merge(steps)
+        rows = rows.sort_values(["step", "seed", "split"], kind="stable")
+        by_target = rows.drop_duplicates(["method", "target", "step"]).groupby("target", sort=False)
+        return {target: self._by_method(rows) for target, rows in by_target}
+
     def regions(self) -> tuple[dict[str, Integers], tuple[float, float, float, float]]:
         """Each network's classes on a mesh (up, across) around the points, and the mesh's edges."""
         points = np.array(self.entry.points)

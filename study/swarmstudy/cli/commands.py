@@ -9,11 +9,12 @@ import typer
 from typer import Argument, Context, Option
 
 from swarmstudy import __version__
-from swarmstudy.cli.data_options import given, reads_data
+from swarmstudy.cli.data_options import FOR_A_MODEL, TEST_OPTIONS, given, reads_data
 from swarmstudy.errors import UserError, printable_lines
 
 if TYPE_CHECKING:
-    from swarmstudy.data.reading.assemble import LoadedData
+    from swarmstudy.data.reading.loaded import LoadedData
+    from swarmstudy.data.reading.options import DataOptions
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -37,6 +38,9 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A study's results folder.
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by `fit` or `model`.")]
 OutFolder = Annotated[Path | None, Option(help="The results folder.  [default: results/NAME]")]
 OutFile = Annotated[Path, Option(help="The file to write.")]
+OutTable = Annotated[Path, Option(help="A .csv, .xlsx or .parquet file to write.")]
+_LENIENT = "Predict even if a column is wholly empty or unseen."
+Lenient = Annotated[bool, Option("--lenient", help=_LENIENT)]
 Name = Annotated[str, Argument(help="The study's name: by default its file's, without .toml.")]
 Jobs = Annotated[str, Option(metavar="http://HOST:8265", help="The cluster's Jobs address.")]
 Lang = Annotated[Language, Option(help="The language of the report and the verdict.")]
@@ -122,7 +126,7 @@ def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
 
 
 @app.command()
-@reads_data(without=["test_path"])
+@reads_data(without=TEST_OPTIONS)
 def fit(
     data: Data,
     out: OutFile,
@@ -140,8 +144,10 @@ def fit(
     from swarmstudy.planning.study_file import parse_settings
 
     overrides, loaded = parse_settings(settings or []), _read(options, data)
-    check_model_output(out, data)
+    check_model_output(out, _data_options(options, data).files(Path()))
     _say(loaded.describe(data[0].name))
+    if loaded.data.fixed_test:
+        _say("The test rows are not learnt.")
     fit_model(loaded.data, loaded.copies, method, overrides, seed).save(out)
     _say(f"Saved {method} to {out}. For its accuracy on new rows, use `swarmstudy run`.")
 
@@ -165,28 +171,41 @@ def model(
 
 
 @app.command()
-@reads_data(["keep", "group", "test_path"], hidden=["target", "ignore", "categorical", "task"])
+@reads_data(**FOR_A_MODEL)
 def predict(
     model_file: ModelFile,
-    data: Annotated[Path, Argument(help="New rows, with or without the label.")],
-    out: Annotated[Path, Option(help="A .csv, .xlsx or .parquet file to write.")],
+    data: Annotated[list[Path], Argument(help="New rows, with or without the label.")],
+    out: OutTable,
+    lenient: Lenient = False,
     **options: Any,
 ) -> None:
     """Write a file's rows with a model's predictions.
 
     The model knows its columns and task, so the options that name them may be left out.
     """
-    from swarmstudy.data.reading.options import DataOptions
-    from swarmstudy.data.spreadsheet import check_suffix
-    from swarmstudy.files import check_output
     from swarmstudy.models.model import load_model
-    from swarmstudy.models.predict_file import is_predictions, predict_file
-    from swarmstudy.planning.parsing import parse
+    from swarmstudy.models.predict_file import check_table_output, predict_file
 
-    check_suffix(out)
-    check_output(out, [model_file, data], "a file of predictions as we wrote it", is_predictions)
-    table = predict_file(load_model(model_file), data, parse(DataOptions, given(options)), out)
-    _say("\n".join([*table.notes, f"Wrote {len(table):,} predictions to {out}."]))
+    check_table_output(out, [model_file, *data])
+    _say(predict_file(load_model(model_file), _data_options(options, data), lenient, out))
+
+
+@app.command()
+@reads_data(**FOR_A_MODEL)
+def forecast(
+    model_file: ModelFile,
+    data: Annotated[list[Path], Argument(help="The series so far.")],
+    out: OutTable,
+    steps: Annotated[int | None, Option(help="How many rows.  [default: the horizon]")] = None,
+    lenient: Lenient = False,
+    **options: Any,
+) -> None:
+    """Continue a series past its end, with a model that was fitted on one."""
+    from swarmstudy.models.model import load_model
+    from swarmstudy.models.predict_file import check_table_output, forecast_file
+
+    check_table_output(out, [model_file, *data])
+    _say(forecast_file(load_model(model_file), _data_options(options, data), steps, lenient, out))
 
 
 @app.command()
@@ -258,11 +277,15 @@ def node(context: Context) -> None:
 
 def _read(options: dict[str, Any], paths: list[Path]) -> "LoadedData":
     from swarmstudy.data.reading.assemble import read_dataset
+
+    return read_dataset(_data_options(options, paths), Path())
+
+
+def _data_options(options: dict[str, Any], paths: list[Path]) -> "DataOptions":
     from swarmstudy.data.reading.options import DataOptions
     from swarmstudy.planning.parsing import parse
 
-    table = given(options) | {"path": list(map(str, paths))}
-    return read_dataset(parse(DataOptions, table), Path())
+    return parse(DataOptions, given(options) | {"path": list(map(str, paths))})
 
 
 def _say(text: str) -> None:

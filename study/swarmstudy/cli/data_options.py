@@ -6,22 +6,40 @@ from typing import Any
 
 from typer import Option
 
-_COLUMNS = ": a name, or a position from 1. Repeatable."
+_COLUMNS = ": a name, a position from 1, or a range such as 8-16. Repeatable."
 # By key of [[data]]: the type, the value's placeholder, and the help.
 OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "target": (list[str], "COLUMN", f"What to predict{_COLUMNS}"),
     "ignore": (list[str], "COLUMN", f"A column to leave out{_COLUMNS}"),
     "categorical": (list[str], "COLUMN", f"Numbers that are categories{_COLUMNS}"),
-    "keep": (list[str], "COLUMN", f"A feature that was taken for an ID{_COLUMNS}"),
+    "keep": (list[str], "COLUMN", f"A feature that was left out{_COLUMNS}"),
     "group": (str, "COLUMN", "Rows of one group are never split up."),
-    "test_path": (list[str], "FILE", "A file of fixed test rows."),
     "task": (str, None, "classification or regression."),
-    "inputs": (str, None, "The .mat variable that holds the features."),
-    "samples": (str, None, "Whether a .mat file's samples are rows or columns."),
-    "sheet": (str, None, "A worksheet's name, or its position from 1."),
+    "lags": (int, "N", "Forecast from each column's last N values."),
+    "horizon": (int, "H", "Forecast H rows ahead.  [default: 1]"),
+    "rows": (list[str], "2-33", "The data rows to read, as the file numbers them."),
+    "samples": (str, None, "Whether a sample is one of the rows or of the columns."),
+    "join": (str, None, "Whether several tables add rows or columns."),
+    "sheet": (list[str], None, "A worksheet's name, or its position from 1. Repeatable."),
+    "inputs": (list[str], "VARIABLE", "A .mat variable of features. Repeatable."),
+    "target_path": (list[str], "FILE", "A file of targets, a row for each sample."),
+    "target_sheet": (list[str], "SHEET", "A worksheet of targets."),
+    "test_path": (list[str], "FILE", "A file of fixed test rows."),
+    "test_sheet": (list[str], "SHEET", "A worksheet of fixed test rows."),
+    "test_inputs": (list[str], "VARIABLE", "A .mat variable of fixed test rows."),
+    "test_rows": (list[str], "34-40", "Fixed test rows of the same table."),
+    "test_target_path": (list[str], "FILE", "The test rows' targets, in a file."),
+    "test_target_sheet": (list[str], "SHEET", "The test rows' targets, on a worksheet."),
+    "test_target": (list[str], "VARIABLE", "The test rows' targets, in a .mat variable."),
     "encoding": (str, None, "A text file's encoding, such as big5."),
     "header": (bool, None, "Whether a row names the columns."),
     "decimal": (str, None, "The decimal mark: a point or a comma."),
+}
+TEST_OPTIONS = [key for key in OPTIONS if key.startswith("test_")]
+# A model knows what these say. It takes the hidden ones, so that one list of options serves all.
+FOR_A_MODEL = {
+    "without": ["keep", "group", "target_path", "target_sheet", *TEST_OPTIONS],
+    "hidden": ["target", "ignore", "categorical", "task", "lags", "horizon"],
 }
 
 

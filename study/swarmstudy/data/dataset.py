@@ -17,7 +17,7 @@ _MOST_POINTS = 1500
 
 @dataclass(frozen=True)
 class Column:
-    """`position` counts from 0 in the file. Only a categorical column has `categories`."""
+    """`position` counts the table's columns from 0. Only a categorical column has `categories`."""
 
     name: str
     position: int
@@ -25,10 +25,22 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Window:
+    """A forecast's features: the last `lags` values of each of the `columns`, oldest first.
+
+    The targets come first among the columns, and lie `horizon` rows after their last value.
+    """
+
+    lags: int
+    horizon: int
+    columns: tuple[Column, ...]
+
+
+@dataclass(frozen=True)
 class Schema:
     """`labels` are the classes as written, or None for regression.
 
-    `width` counts all the file's columns, and `named` says whether it had a header.
+    `width` counts all the table's columns, and `named` says whether it had a header.
     """
 
     features: tuple[Column, ...]
@@ -36,6 +48,12 @@ class Schema:
     labels: tuple[str, ...] | None
     width: int
     named: bool
+    window: Window | None = None
+
+    @property
+    def inputs(self) -> tuple[Column, ...]:
+        """The columns that a file must hold for a prediction."""
+        return self.window.columns if self.window else self.features
 
     @property
     def task(self) -> Task:
@@ -96,7 +114,10 @@ class Dataset:
     def digest(self) -> str:
         """Covers all that a trial's results depend on; file and column names are not in it."""
         categories = [column.categories for column in self.schema.features]
-        outline = [categories, self.schema.labels, self.fixed_test, self.features.shape]
+        outline: list[object] = [categories, self.schema.labels]
+        outline += [self.fixed_test, self.features.shape]
+        if window := self.schema.window:
+            outline.append([window.lags, window.horizon])
         digest = hashlib.sha256(json.dumps(outline).encode())
         for array in self.features, self.truth, self.row_numbers, self.groups:
             if array is not None:

@@ -1,7 +1,7 @@
-"""Filling, one-hot encoding, scaling and ramps, all fitted on training rows alone."""
+"""Filling, one-hot encoding, scaling, ramps and more, all fitted on training rows alone."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any, Literal
@@ -9,12 +9,15 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from swarmbp.base import Floats, Integers, Limits, even_slices
-from swarmstudy.data.dataset import Dataset
+from swarmstudy.data.components import principal_components
+from swarmstudy.data.dataset import Dataset, Schema
+from swarmstudy.data.windows import anchors, differenced
 
 Scaling = Literal["minmax", "zscore", "none"]
 
-INDEX_FIELDS = ("source", "category", "ramp_source", "classes")
+INDEX_FIELDS = ("source", "category", "ramp_source", "classes", "anchor", "target_anchor")
 MOST_RAMPS = 192
+WIDE = 1000
 _CHUNK_CELLS = 1_000_000
 # Keeps a wild test value finite in float32; no sane value comes near it.
 _FURTHEST = 1e15
@@ -24,6 +27,14 @@ _FURTHEST = 1e15
 class Preprocessing:
     scaling: Scaling = "minmax"
     ramps: Annotated[int, Limits(ge=0, le=64)] = 0
+    differences: bool = True
+    components: Annotated[int, Limits(ge=0, le=WIDE)] = 0
+
+    def on(self, schema: Schema) -> "Preprocessing":
+        """With whatever has no effect on such data at its default."""
+        differences = self.differences or schema.window is None
+        components = self.components if schema.measured > WIDE else 0
+        return replace(self, differences=differences, components=components)
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,13 @@ class Encoder:
 
     Ramp input k follows: column `ramp_source[k]` rising from 0 at `ramp_low[k]` to 1 at
     `ramp_high[k]`, less `ramp_mean[k]`. Output i stands for class `classes[i]`, or for
-    (target i − `target_center[i]`) / `target_scale[i]`.
+    (target i − `target_center[i]`) / `target_scale[i]`. In training, column c ran from `low[c]` to
+    `high[c]`.
+
+    For a series, column `anchor[c]` ≥ 0 is first subtracted from column c, and `target_anchor[i]`
+    from target i; a column that is its own anchor is held to its range instead. For a wide table,
+    the inputs before the ramps are then multiplied by the flattened matrix `projection`, less
+    `projection_mean`.
     """
 
     fill: Floats
@@ -48,31 +65,52 @@ class Encoder:
     classes: Integers
     target_center: Floats
     target_scale: Floats
+    low: Floats
+    high: Floats
+    anchor: Integers
+    target_anchor: Integers
+    projection: Floats
+    projection_mean: Floats
 
     @property
     def width(self) -> int:
-        return len(self.source) + len(self.ramp_source)
+        return (len(self.projection_mean) or len(self.source)) + len(self.ramp_source)
 
     def inputs(self, features: Floats, rows: Integers | None = None) -> Floats:
         """Features (rows, columns) -> float32 (width + 1, rows), ending in a line of ones."""
         rows = np.arange(len(features)) if rows is None else rows
         inputs = np.ones((self.width + 1, len(rows)), np.float32)
-        for part in even_slices(len(rows), max(1, _CHUNK_CELLS // self.width)):
-            cells = features[rows[part]]
+        first_ramp = self.width - len(self.ramp_source)
+        per_row = len(self.source) + len(self.ramp_source)
+        for part in even_slices(len(rows), max(1, _CHUNK_CELLS // per_row)):
+            cells = differenced(features[rows[part]], self.anchor)
             cells = np.where(np.isnan(cells), self.fill, cells)
+            if len(self.anchor):
+                cells = np.where(self.is_level, cells.clip(self.low, self.high), cells)
             plain = cells[:, self.source]
             plain = np.where(self.category < 0, plain, plain == self.category)
             plain = ((plain - self.center) / self.scale).clip(-_FURTHEST, _FURTHEST)
+            if len(self.projection):
+                plain = plain @ self.projection.reshape(len(self.source), -1) - self.projection_mean
             ramps = (cells[:, self.ramp_source] - self.ramp_low) / (self.ramp_high - self.ramp_low)
-            inputs[: len(self.source), part] = plain.T
-            inputs[len(self.source) : -1, part] = (ramps.clip(0, 1) - self.ramp_mean).T
+            inputs[:first_ramp, part] = plain.T
+            inputs[first_ramp:-1, part] = (ramps.clip(0, 1) - self.ramp_mean).T
         return inputs
 
-    def decode(self, outputs: Floats) -> np.ndarray:
+    @property
+    def is_level(self) -> np.ndarray:
+        """Which columns of a series are their own anchors."""
+        return np.asarray(self.anchor == np.arange(len(self.anchor)))
+
+    def origins(self, features: Floats, rows: Integers | slice = slice(None)) -> Floats | float:
+        """What a series' outputs count from (rows, targets); else 0."""
+        return features[:, self.target_anchor][rows] if len(self.target_anchor) else 0.0
+
+    def decode(self, outputs: Floats, origins: Floats | float = 0.0) -> np.ndarray:
         """Outputs (rows, outputs) -> class numbers (rows,), or targets in the user's units."""
         if len(self.classes):
             return np.asarray(self.classes[outputs.argmax(1)])
-        return np.asarray(outputs * self.target_scale + self.target_center)
+        return np.asarray(outputs * self.target_scale + self.target_center + origins)
 
     @cached_property
     def json(self) -> str:
@@ -80,9 +118,10 @@ class Encoder:
 
     @classmethod
     def of(cls, arrays: dict[str, Any]) -> "Encoder":
+        """What is not given is empty."""
         typed: dict[str, Any] = {
-            name: np.array(values, np.intp if name in INDEX_FIELDS else np.float64)
-            for name, values in arrays.items()
+            name: np.array(arrays.get(name, []), np.intp if name in INDEX_FIELDS else np.float64)
+            for name in (field.name for field in fields(cls))
         }
         return cls(**typed)
 
@@ -96,10 +135,15 @@ def fit_encoder(
     fills: list[float] = []
     plain: list[tuple[float, ...]] = []
     slopes: list[tuple[float, ...]] = []
+    ranges: list[tuple[float, ...]] = []
+    anchor, target_anchor = anchors(data.schema if preprocessing.differences else None)
     for index, column in enumerate(data.schema.features):
         values = data.features[training, index]
+        if len(anchor) and anchor[index] not in (-1, index):
+            values -= data.features[training, anchor[index]]
         missing = np.isnan(values)
         present = values[~missing] if not missing.all() else np.zeros(1)
+        ranges.append((present.min(), present.max()))
         if column.categories is not None:
             seen, counts = np.unique(present, return_counts=True)
             fills.append(seen[counts.argmax()])
@@ -117,13 +161,22 @@ def fit_encoder(
             ]
     classes, targets = np.empty(0), []
     if data.schema.labels is None:
-        targets = [_location_and_spread(column, scaling) for column in data.truth[training].T * 1.0]
+        origins = data.features[:, target_anchor][training] if len(target_anchor) else 0.0
+        targets = [
+            _location_and_spread(each, scaling) for each in (data.truth[training] - origins).T
+        ]
     else:
         classes = np.unique(data.truth[known])
     arrays: dict[str, Any] = {"fill": fills, "classes": classes}
     arrays |= _by_name(plain, "source", "category", "center", "scale")
     arrays |= _by_name(slopes, "ramp_source", "ramp_low", "ramp_high", "ramp_mean")
-    return Encoder.of(arrays | _by_name(targets, "target_center", "target_scale"))
+    arrays |= _by_name(targets, "target_center", "target_scale") | _by_name(ranges, "low", "high")
+    encoder = Encoder.of(arrays | {"anchor": anchor, "target_anchor": target_anchor})
+    if not (count := preprocessing.on(data.schema).components):
+        return encoder
+    inputs = encoder.inputs(data.features, training)[: len(encoder.source)]
+    projection, mean = principal_components(inputs, count)
+    return replace(encoder, projection=projection.ravel(), projection_mean=mean)
 
 
 def _by_name(rows: list[Any], *names: str) -> dict[str, Floats]:

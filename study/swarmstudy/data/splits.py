@@ -14,12 +14,16 @@ _SPLIT_STREAM = 0
 
 @dataclass(frozen=True)
 class SplitSpec:
-    """`test` and `validation` are shares of all rows. With folds or blocks, one is the test."""
+    """`test` and `validation` are shares of all rows. With folds or blocks, one is the test.
+
+    Ordered splits leave `gap` rows out before the test, whose targets a forecast cannot yet know.
+    """
 
     kind: Literal["random", "kfold", "ordered", "blocks"] = "random"
     test: float = 0.15
     validation: float = 0.15
     folds: int = 5
+    gap: int = 0
 
     @property
     def in_time(self) -> bool:
@@ -102,8 +106,10 @@ def _fold(data: Dataset, spec: SplitSpec, order: Integers, ends: Integers, fold:
 
 def _ordered(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
     """A rolling origin: the latest rows are the test, and each split ends one test earlier."""
-    rows = np.arange(data.pool - number * max(1, round(data.pool * spec.test)))
-    backwards = _deal(data, spec, rows[::-1], rows + 1)
+    block = 0 if data.fixed_test or not spec.test else max(1, round(data.pool * spec.test))
+    rows = np.arange(data.pool - number * block)
+    rows = rows[(rows < len(rows) - block - spec.gap) | (rows >= len(rows) - block)]
+    backwards = _deal(data, spec, rows[::-1], np.arange(1, len(rows) + 1))
     return Split(backwards.training[::-1], backwards.validation[::-1], backwards.test)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import xlsxwriter
@@ -46,6 +47,25 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 def write_csv(file: BinaryIO, table: pd.DataFrame) -> None:
     # Without the byte-order mark, Excel on Windows misreads Chinese.
     _defused(table).to_csv(file, index=False, encoding="utf-8-sig")
+
+
+def as_numbers(text: pd.Series) -> pd.Series:
+    """Text as numbers, if that loses nothing but trailing zeros: 007 stays text."""
+    if text.dtype != "str":
+        return text
+    cells = text[text != ""]
+    whole = cells.str.fullmatch(r"0|-?[1-9]\d{0,14}")
+    if whole.all():
+        return text.replace("", None).astype(np.int64 if len(cells) == len(text) else "Int64")
+    if (whole | cells.str.fullmatch(r"-?(?:0|[1-9]\d*)\.\d+(?:[eE][-+]?\d\d?)?")).all():
+        return text.replace("", None).astype(np.float64)
+    return text
+
+
+def as_labels(text: pd.Series) -> pd.Series:
+    """Text as numbers, if they print the same again: 0.1 and 0.9 do, but not 1.10 and 3."""
+    numbers = as_numbers(text)
+    return numbers if numbers is text or numbers.astype("str").fillna("").equals(text) else text
 
 
 def written_titles(path: Path) -> list[str]:

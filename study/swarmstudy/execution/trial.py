@@ -8,7 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from swarmbp.base import Floats, Integers
+from swarmbp.committee import Committee
 from swarmbp.evaluator import GenomeEvaluator
+from swarmbp.network import Network
 from swarmbp.pipeline import Distributor, fit
 from swarmbp.recipe import Problem, Recipe
 from swarmbp.rows import Rows
@@ -39,7 +41,8 @@ class Configuration:
 class Prepared:
     """A split, encoded. Trials that differ only in seed or in engine settings share it.
 
-    `known_truth` is that of the problem's rows, in the user's units.
+    `known_truth` is that of the problem's rows, in the user's units. A forecast's outputs count
+    from the `origins`.
     """
 
     encoder: Encoder
@@ -48,24 +51,33 @@ class Prepared:
     test_inputs: Floats
     test_truth: Floats | Integers
     test_row_numbers: Integers
+    known_origins: Floats | float
+    test_origins: Floats | float
 
 
 def prepare(data: Dataset, split: Split, preprocessing: Preprocessing) -> Prepared:
     known = np.r_[split.training, split.validation]
     encoder = fit_encoder(data, split.training, known, preprocessing)
     inputs, truth = encoder.inputs(data.features, known), data.truth[known]
+    origins = encoder.origins(data.features, known), encoder.origins(data.features, split.test)
     if data.schema.labels is None:
-        rows = Rows.of(inputs, (truth - encoder.target_center) / encoder.target_scale)
+        rows = Rows.of(inputs, (truth - origins[0] - encoder.target_center) / encoder.target_scale)
     else:
         rows = Rows.of(inputs, np.searchsorted(encoder.classes, truth), len(encoder.classes))
     groups = None if data.groups is None else data.groups[known]
     problem = Problem(rows, len(split.training), groups, len(encoder.ramp_source))
     test = encoder.inputs(data.features, split.test), data.truth[split.test]
-    return Prepared(encoder, problem, truth, *test, data.row_numbers[split.test])
+    return Prepared(encoder, problem, truth, *test, data.row_numbers[split.test], *origins)
 
 
 def trial_seed(root_seed: int, split: int, seed: int) -> np.random.SeedSequence:
     return np.random.SeedSequence([root_seed, _TRIAL_STREAM, split, seed])
+
+
+def no_change(rows: Rows) -> Committee:
+    """The naive forecast as a network, so that it is stored, saved and exported like any other."""
+    network = Network((len(rows.inputs) - 1, len(rows.targets)), output="linear")
+    return Committee(((network, np.zeros(network.length, np.float32)),))
 
 
 def run_trial(
@@ -77,6 +89,10 @@ def run_trial(
     if method.learner == "network":
         started = time.perf_counter()
         _run_network(result, method.recipe, prepared, stream, distribute)
+    elif method.learner == "naive":
+        started, committee = time.perf_counter(), no_change(prepared.problem.known)
+        _score(result, prepared, committee.outputs)
+        result.model = StoredModel(committee.sizes, committee.weights, prepared.encoder.json)
     else:
         from swarmstudy.execution import sklearn_models  # scikit-learn takes a second to import
 
@@ -122,7 +138,9 @@ def _score(result: TrialResult, prepared: Prepared, outputs_of: Callable[[Floats
     outputs = outputs_of(problem.known.inputs[:-1]), outputs_of(prepared.test_inputs[:-1])
     if not all(np.isfinite(each).all() for each in outputs):
         raise DivergedError("the trained model's outputs are not finite")
-    known, test = map(prepared.encoder.decode, outputs)
+    known, test = map(
+        prepared.encoder.decode, outputs, (prepared.known_origins, prepared.test_origins)
+    )
     cut = problem.training
     result.test, result.test_rows = score(test_truth, test), len(test)
     result.train, result.train_rows = score(truth[:cut], known[:cut]), cut

@@ -2,13 +2,14 @@
 
 import fnmatch
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 from swarmbp.recipe import Recipe
 from swarmbp.search import ALGORITHMS
 from swarmbp.training import TRAINERS
+from swarmstudy.data.dataset import Schema
 from swarmstudy.data.encoder import Preprocessing
 from swarmstudy.methods.plugin_search import PluginSearch
 from swarmstudy.methods.presets import Settings
@@ -24,13 +25,19 @@ class Method:
 
     preprocessing: Preprocessing
     recipe: Recipe
-    learner: Literal["network", "svm", "forest", "sklearn-mlp"] = "network"
+    learner: Literal["network", "naive", "svm", "forest", "sklearn-mlp"] = "network"
 
     @property
     def validates(self) -> bool:
         search = self.recipe.search
         in_search = search.algorithm is not None and search.rows == "validation"
         return in_search or self.recipe.train.patience > 0
+
+    def on(self, schema: Schema) -> "Method":
+        """As it is on one dataset, where some settings may have no effect."""
+        preprocessing = self.preprocessing.on(schema)
+        same = preprocessing == self.preprocessing
+        return self if same else replace(self, preprocessing=preprocessing)
 
     @cached_property
     def settings(self) -> Settings:
@@ -54,6 +61,7 @@ class Method:
         keys = self.all_settings.keys()
         if self.learner != "network":
             used = {"learner", "scaling", *(["hidden"] if self.learner == "sklearn-mlp" else [])}
+            used |= set() if self.learner == "naive" else {"differences", "components"}
             return dict.fromkeys(keys - used, f"the learner is '{self.learner}'")
         reasons = {} if self.preprocessing.ramps else {"ramp_scale": "ramps is 0"}
         for pattern, reason in self.recipe.unused():

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from swarmstudy.data.dataset import Schema
+from swarmstudy.data.encoder import WIDE
 from swarmstudy.errors import UserError
 from swarmstudy.methods.presets import Settings
 
@@ -34,6 +36,16 @@ def combine(first: Settings, second: Settings, how: str = "twice") -> Settings:
 def unused_in_regression(overrides: Settings) -> list[str]:
     given = (key for key in _FOR_CLASSES if key in overrides)
     return [key for key in given if overrides[key] not in _FOR_CLASSES[key]]
+
+
+def unused_on(overrides: Settings, schemas: list[Schema]) -> dict[str, str]:
+    """Those for a kind of data that is not there, each with the reason."""
+    reasons = {}
+    if "differences" in overrides and not any(schema.window for schema in schemas):
+        reasons["differences"] = "no series is forecast"
+    if overrides.get("components") and all(schema.measured <= WIDE for schema in schemas):
+        reasons["components"] = f"no table has over {WIDE:,} measured columns"
+    return reasons
 
 
 def refuse_unused(reasons: dict[str, str]) -> None:

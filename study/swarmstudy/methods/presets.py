@@ -8,6 +8,7 @@ Settings = dict[str, Any]
 _PLUS: Settings = {
     "scaling": "zscore",
     "ramps": 6,
+    "components": 64,
     "hidden": (64, 32),
     "activation": "relu",
     "committee": 16,
@@ -59,6 +60,7 @@ PRESETS: dict[str, Settings] = {
         "search.mutation_scale": 0.7,
     },
     "bp-plus": _PLUS | {"search.algorithm": "random"},
+    "naive": {"learner": "naive", "scaling": "none"},
     "svm": {"learner": "svm", "scaling": "zscore"},
     "forest": {"learner": "forest", "scaling": "zscore"},
     "sklearn-mlp": {"learner": "sklearn-mlp", "scaling": "zscore"},

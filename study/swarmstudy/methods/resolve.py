@@ -80,6 +80,8 @@ def _method(given: Settings, algorithm: Algorithm | None) -> Method:
 def _check_together(method: Method) -> None:
     recipe, search = method.recipe, method.recipe.search
     layers, genes = len(recipe.hidden), search.genes
+    if method.learner == "naive" and method.preprocessing.scaling != "none":
+        raise UserError("'scaling' must be 'none' for the learner 'naive'.")
     if not 1 <= layers <= limits.HIDDEN_LAYERS:
         raise UserError(f"'hidden' must list 1 to {limits.HIDDEN_LAYERS} layer sizes.")
     if isinstance(search.bound, tuple) and len(search.bound) != layers + 1:

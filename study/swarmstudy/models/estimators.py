@@ -1,5 +1,6 @@
 """The pipeline as scikit-learn estimators. They run in the calling process, without Ray."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from swarmstudy.data.copies import find_copies
 from swarmstudy.data.dataset import Column, Dataset, Schema
 from swarmstudy.data.reading.categories import find_categories, match_categories
 from swarmstudy.methods.overrides import combine, flatten
+from swarmstudy.models.doubts import summary
 from swarmstudy.models.fitting import fit_model
 from swarmstudy.planning.parsing import check_values
 
@@ -102,7 +104,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
-        return self.model_.outputs(validate_data(self, self._coded(X), reset=False, **_ARRAY))
+        features = validate_data(self, self._coded(X), reset=False, **_ARRAY)
+        if doubts := summary(self.model_.doubts(features).warnings()):
+            warnings.warn(f"{doubts} `model_.predict` marks them.", stacklevel=3)
+        return self.model_.outputs(features)
 
 
 class GAPSOClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]

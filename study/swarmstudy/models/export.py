@@ -44,7 +44,8 @@ def is_export(path: Path) -> bool:
     own = {field.name for field in fields(Encoder)} | set(_NETWORK_VARIABLES.split())
     try:
         with path.open("rb") as file:
-            return {name for name, _, _ in scipy.io.whosmat(file)} == own
+            found = {name for name, _, _ in scipy.io.whosmat(file)}
+        return set(_NETWORK_VARIABLES.split()) <= found <= own
     except Exception:  # SciPy has many errors for a file of another kind
         return False
 

@@ -14,68 +14,63 @@ from numpy.lib.npyio import NpzFile
 from pydantic import TypeAdapter
 
 from swarmbp.base import Floats
-from swarmbp.committee import Committee
-from swarmbp.network import Network, Output
 from swarmstudy.data.dataset import Schema
-from swarmstudy.data.encoder import Encoder
-from swarmstudy.data.reading.formats.parquet import from_frame
-from swarmstudy.data.reading.matching import features_for
+from swarmstudy.data.reading.frames import from_frame
+from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.data.reading.series import irregularities, series_timeline
 from swarmstudy.data.reading.table import Table
+from swarmstudy.data.reading.timeline import Timeline
 from swarmstudy.errors import UserError, newer_format
 from swarmstudy.execution.result import StoredModel
 from swarmstudy.files import as_path, check_output, replacing
-from swarmstudy.methods.presets import Settings
+from swarmstudy.models.forecasting import forecast, hindcast
+from swarmstudy.models.new_rows import model_cells
+from swarmstudy.models.predictor import Predictor
 
-FORMAT_VERSION = 1
-_CHUNK_ROWS = 50_000
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
-class Model:
-    schema: Schema
-    settings: Settings
-    encoder: Encoder
-    committee: Committee
+class Model(Predictor):
+    """With `lenient`, a column that is wholly empty or unseen gives warnings, and no error."""
 
-    @classmethod
-    def restore(cls, schema: Schema, settings: Settings, stored: StoredModel) -> "Model":
-        sizes, weights = stored.sizes, np.asarray(stored.weights, np.float32)
-        output: Output = settings["output"] if schema.labels else "linear"
-        networks = [Network(tuple(layers), settings["activation"], output) for layers in sizes]
-        ends = np.cumsum([network.length for network in networks])
-        if ends[-1] != len(weights):
-            raise ValueError("the weights do not fit the layer sizes")
-        members = zip(networks, np.split(weights, ends[:-1]), strict=True)
-        encoder = Encoder.of(json.loads(stored.encoder))
-        return cls(schema, settings, encoder, Committee(tuple(members)))
+    def predict(
+        self, rows: pd.DataFrame, decimal: str | None = None, *, lenient: bool = False
+    ) -> pd.DataFrame:
+        """`prediction`; `probability_LABEL`s, or a `prediction_TARGET` for each; `warning`."""
+        options = DataOptions.model_validate({"decimal": decimal})
+        answer, _ = self.predict_table(from_frame("The table", rows), options, lenient)
+        return answer.set_axis(rows.index)
 
-    def outputs(self, features: Floats) -> Floats:
-        """Features (rows, columns), as in `Dataset` -> the committee's outputs (rows, outputs)."""
-        pieces = np.array_split(features, range(_CHUNK_ROWS, len(features), _CHUNK_ROWS))
-        return np.concatenate([self.committee.outputs(self.encoder.inputs(p)[:-1]) for p in pieces])
+    def forecast(
+        self, series: pd.DataFrame | pd.Series, steps: int | None = None, *, lenient: bool = False
+    ) -> pd.DataFrame:
+        """The rows that follow a series, by default up to the horizon."""
+        table = from_frame("The table", pd.DataFrame(series))
+        return self.forecast_table(table, steps, DataOptions(), lenient)[0]
 
-    def probabilities(self, outputs: Floats) -> Floats:
-        """(rows, all the schema's classes). Outputs other than softmax are scaled to sum to 1."""
-        shares = outputs.clip(1e-300)
-        probabilities = np.zeros((len(outputs), len(self.schema.labels or ())))
-        probabilities[:, self.encoder.classes] = shares / shares.sum(1, keepdims=True)
-        return probabilities
+    def predict_table(
+        self, table: Table, options: DataOptions, lenient: bool
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """The answers, and notes on how the table was read."""
+        if (window := self.schema.window) is None:
+            return self.answers(model_cells(self, table, options.decimal, lenient)[0]), []
+        cells, timeline = self._series(table, options, lenient)
+        return hindcast(self, window, cells, timeline), irregularities(timeline)
 
-    def predict(self, rows: pd.DataFrame | Table, decimal: str | None = None) -> pd.DataFrame:
-        """`prediction` and `probability_LABEL`s, or a `prediction_TARGET` for each."""
-        table = rows if isinstance(rows, Table) else from_frame("The table", rows)
-        outputs = self.outputs(features_for(self.schema, table, decimal))
-        predicted, labels = self.encoder.decode(outputs), self.schema.labels
-        index = None if isinstance(rows, Table) else rows.index
-        if labels is not None:
-            titles = [f"probability_{label}" for label in labels]
-            answer = pd.DataFrame(self.probabilities(outputs), index, titles)
-            answer.insert(0, "prediction", as_written(pd.Series(labels)).to_numpy()[predicted])
-            return answer
-        answer = pd.DataFrame({"prediction": predicted[:, 0]}, index)
-        if predicted.shape[1] > 1:
-            answer[[f"prediction_{column.name}" for column in self.schema.targets]] = predicted
-        return answer
+    def forecast_table(
+        self, table: Table, steps: int | None, options: DataOptions, lenient: bool
+    ) -> tuple[pd.DataFrame, list[str]]:
+        if (window := self.schema.window) is None:
+            raise UserError("This model is no series'. Use `predict`, or fit one with --lags.")
+        cells, timeline = self._series(table, options, lenient)
+        steps = window.horizon if steps is None else steps
+        return forecast(self, window, cells, timeline, steps), irregularities(timeline)
+
+    def _series(self, table: Table, options: DataOptions, lenient: bool) -> tuple[Floats, Timeline]:
+        cells, found = model_cells(self, table, options.decimal, lenient)
+        ignored = table.find(options.ignore, "ignore")
+        return cells, series_timeline(table, found[: self.schema.outputs], ignored)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """An existing file is replaced only if it is a model."""
@@ -130,16 +125,3 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     ) as error:
         raise UserError(f"{path} is damaged, or is not a swarmstudy model.") from error
     raise newer_format(path)
-
-
-def as_written(text: pd.Series) -> pd.Series:
-    """Text as numbers, if they print the same again: 1 and 0.9 become numbers, 007 stays text."""
-    if text.dtype != "str":
-        return text
-    cells = text[text != ""]
-    whole = cells.str.fullmatch(r"0|-?[1-9]\d{0,14}")
-    if whole.all():
-        return text.replace("", None).astype(np.int64 if len(cells) == len(text) else "Int64")
-    if (whole | cells.str.fullmatch(r"-?(?:0|[1-9]\d*)\.\d+(?:[eE][-+]?\d\d?)?")).all():
-        return text.replace("", None).astype(np.float64)
-    return text

@@ -7,9 +7,11 @@ import numpy as np
 from swarmbp.base import Integers
 from swarmstudy.data.copies import count_copies, exact_copies, first_rows
 from swarmstudy.data.dataset import Dataset
-from swarmstudy.data.reading.assemble import LoadedData
+from swarmstudy.data.reading.loaded import LoadedData
+from swarmstudy.data.reading.series import later_half
 from swarmstudy.data.serial import drifts, neighbours_depend
 from swarmstudy.data.splits import Design, SplitSpec, make_split, spread_classes
+from swarmstudy.data.windows import changes
 from swarmstudy.errors import UserError
 from swarmstudy.planning.study_file import LEAST_BLOCKS, ROLLING_SHARE, Study
 
@@ -22,6 +24,8 @@ def design_splits(loaded: LoadedData, study: Study) -> tuple[Dataset, Design]:
     """The rows as the splitters are to see them, and how they are split."""
     data, table = loaded.data, study.split
     _check_kind(data, study)
+    if window := data.schema.window:
+        return data, _of_series(loaded, study, gap=window.horizon - 1)
     copies = loaded.copies if table.copies == "together" else None
     follows_time = loaded.time_order is not None and data.groups is None and not data.fixed_test
     if table.kind in ("ordered", "blocks") or (table.kind == "auto" and follows_time):
@@ -44,6 +48,13 @@ def design_splits(loaded: LoadedData, study: Study) -> tuple[Dataset, Design]:
     for number in range(unlike):
         make_split(data, design.spec, study.root_seed, number)
     return data, design
+
+
+def tested_rows(study: Study, rows: int) -> int:
+    """At most so many of a series' last rows are tested, and never fewer than by default."""
+    spec, splits = study.splitting()
+    asked = splits * max(1, round(rows * spec.test)) if spec.kind == "ordered" else 0
+    return max(asked, later_half(rows))
 
 
 def with_copies_together(data: Dataset, copies: Integers | None) -> Dataset:
@@ -84,7 +95,7 @@ def _check_kind(data: Dataset, study: Study) -> None:
     if kind in ("ordered", "blocks") and data.groups is not None:
         raise UserError(f"'group' cannot be combined with {kind} splits.")
     if data.fixed_test and (kind in ("kfold", "blocks") or (kind == "ordered" and splits > 1)):
-        raise UserError(f"'test_path' fixes the test rows, which {kind} splits vary.")
+        raise UserError(f"the test rows are fixed, which {kind} splits vary.")
 
 
 def _shuffled(data: Dataset, study: Study) -> tuple[Dataset, Design]:
@@ -99,16 +110,37 @@ def _shuffled(data: Dataset, study: Study) -> tuple[Dataset, Design]:
     return data, Design(spec, splits, groups=groups)
 
 
+def _of_series(loaded: LoadedData, study: Study, gap: int) -> Design:
+    data, table = loaded.data, study.split
+    if table.kind not in ("auto", "ordered") or table.order != "time":
+        raise UserError(
+            "a forecast is tested on later rows only, so its splits are ordered, and by any dates."
+        )
+    spec, splits = study.splitting()
+    if data.fixed_test:
+        splits = 1
+    elif table.kind == "auto":
+        spec, splits = _rolling(data, study)
+    spec = replace(spec, kind="ordered", gap=gap)
+    make_split(data, spec, study.root_seed, splits - 1)
+    dates = loaded.timeline.column if loaded.timeline else None
+    return Design(spec, splits, dates, drifting=drifts(changes(data)))
+
+
+def _rolling(data: Dataset, study: Study) -> tuple[SplitSpec, int]:
+    spec, origins = study.splitting()
+    rolling = int(ROLLING_SHARE * data.pool)
+    if "splits" not in study.model_fields_set:
+        origins = max(1, min(origins, rolling // _LEAST_BLOCK_ROWS))
+    block = max(1, min(round(spec.test * data.pool), rolling // origins))
+    return replace(spec, kind="ordered", test=block / data.pool), origins
+
+
 def _in_time(data: Dataset, study: Study) -> tuple[Dataset, Design]:
     spec, splits = study.splitting()
     drifting = drifts(data)
     if study.split.kind == "auto":
-        rolling = int(ROLLING_SHARE * data.pool)
-        origins = splits
-        if "splits" not in study.model_fields_set:
-            origins = max(1, min(splits, rolling // _LEAST_BLOCK_ROWS))
-        block = max(1, min(round(spec.test * data.pool), rolling // origins))
-        spec = replace(spec, kind="ordered", test=block / data.pool)
+        spec, origins = _rolling(data, study)
         if _learns_every_class(data, spec, origins):
             return data, Design(spec, origins, drifting=drifting)
         blocks = min(max(splits, LEAST_BLOCKS), data.pool)

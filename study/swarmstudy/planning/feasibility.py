@@ -3,13 +3,13 @@
 from swarmbp.network import Network
 from swarmbp.training.lm import LM
 from swarmstudy import limits
-from swarmstudy.data.dataset import Dataset, Task
+from swarmstudy.data.dataset import Dataset, Schema
 from swarmstudy.data.encoder import MOST_RAMPS
 from swarmstudy.data.splits import SplitSpec
-from swarmstudy.errors import UserError, unknown
+from swarmstudy.errors import UserError, about, unknown
 from swarmstudy.execution.metrics import METRICS, metrics_for
 from swarmstudy.methods.method import Method
-from swarmstudy.methods.overrides import unused_in_regression
+from swarmstudy.methods.overrides import refuse_unused, unused_in_regression, unused_on
 from swarmstudy.planning.grid import GridPoint, count_points
 from swarmstudy.planning.study_file import Study
 
@@ -22,13 +22,14 @@ def check_size(study: Study) -> None:
         raise UserError(f"The study has {trials:,} trials; the limit is {limits.TRIALS:,}.")
 
 
-def check_tasks(metric: str | None, points: list[GridPoint], tasks: set[Task]) -> None:
+def check_tasks(metric: str | None, points: list[GridPoint], schemas: list[Schema]) -> None:
+    tasks = {schema.task for schema in schemas}
     if metric and METRICS[metric].task not in tasks:
         raise unknown(f"metric for {min(tasks)}", metric, metrics_for(min(tasks)))
-    if "classification" in tasks:
-        return
     for point in points:
-        if keys := unused_in_regression(point.overrides):
+        with about(f"Method '{point.table.title}'"):
+            refuse_unused(unused_on(point.overrides, schemas))
+        if "classification" not in tasks and (keys := unused_in_regression(point.overrides)):
             setting = f"'{keys[0]}' = {point.overrides[keys[0]]!r}"
             raise UserError(f"Method '{point.table.title}': regression would ignore {setting}.")
 
@@ -37,11 +38,14 @@ def check_method(what: str, method: Method, data: Dataset, spec: SplitSpec) -> N
     recipe, schema = method.recipe, data.schema
     if method.validates and not spec.validation:
         raise UserError(f"{what} needs validation rows, but 'split.validation' is 0.")
-    inputs = schema.measured + sum(len(column.categories or ()) for column in schema.features)
-    inputs += min(MOST_RAMPS, schema.measured * method.preprocessing.ramps)
-    hidden = () if method.learner in ("svm", "forest") else recipe.hidden
+    if method.learner == "naive" and schema.window is None:
+        raise UserError(f"{what} repeats a series' last value, so the data needs 'lags'.")
+    plain = schema.measured + sum(len(column.categories or ()) for column in schema.features)
+    ramps = min(MOST_RAMPS, schema.measured * method.preprocessing.ramps)
+    inputs = (method.preprocessing.components or plain) + ramps
+    hidden = recipe.hidden if method.learner in ("network", "sklearn-mlp") else ()
     weights = Network((inputs, *hidden, schema.outputs)).length
-    cells = len(data.truth) * (inputs + schema.outputs)
+    cells = len(data.truth) * (plain + ramps + schema.outputs)
     genes = weights * recipe.search.population if recipe.search.sets_weights else 0
     sizes = [
         (cells, limits.ENCODED_CELLS, "encoded cells (rows × inputs and outputs)"),

@@ -2,19 +2,24 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 import swarmbp
 from swarmstudy.data.dataset import Dataset
-from swarmstudy.data.reading.assemble import LoadedData, read_dataset
+from swarmstudy.data.reading.assemble import read_dataset
+from swarmstudy.data.reading.loaded import LoadedData
 from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.data.reading.spacing import written
 from swarmstudy.data.splits import Design
 from swarmstudy.errors import UserError, about, printable, unknown
 from swarmstudy.execution.batch import Batch, Work
 from swarmstudy.execution.metrics import metrics_for
 from swarmstudy.execution.trial import Configuration
 from swarmstudy.methods.plugins import Plugin
-from swarmstudy.planning.design import design_splits
+from swarmstudy.planning.design import design_splits, tested_rows
 from swarmstudy.planning.feasibility import check_method, check_size, check_tasks
 from swarmstudy.planning.grid import GridPoint, expand
 from swarmstudy.planning.identity import configuration_id
@@ -22,6 +27,8 @@ from swarmstudy.planning.study_file import Study
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.index import Index
 from swarmstudy.store.manifest import DatasetEntry, Manifest, Variant, axis_text, versions
+
+_SHOWN_STEPS = 300
 
 
 @dataclass(frozen=True)
@@ -44,17 +51,24 @@ class Plan:
         return Work(batches, {digest: self.datasets[digest] for digest in needed}, self.fanout)
 
 
-def make_plan(study: Study, name: str, folder: Path) -> Plan:
-    """Paths in the study are relative to `folder`."""
+def read_data(study: Study, folder: Path) -> dict[str, LoadedData]:
+    _check_unique("dataset", [options.title for options in study.data])
+    tested = partial(tested_rows, study)
+    return {options.title: read_dataset(options, folder, tested) for options in study.data}
+
+
+def make_plan(
+    study: Study, name: str, folder: Path, loaded: dict[str, LoadedData] | None = None
+) -> Plan:
+    """Paths in the study are relative to `folder`. Its data may have been `loaded` already."""
     check_size(study)
     _check_unique("method", method_names := [table.title for table in study.methods])
     if study.baseline is not None and printable(study.baseline) not in method_names:
         raise unknown("baseline", str(study.baseline), method_names)
     captured: dict[str, Plugin] = {}
     points = [point for table in study.methods for point in expand(table, folder, captured)]
-    _check_unique("dataset", [options.title for options in study.data])
-    loaded = {options.title: read_dataset(options, folder) for options in study.data}
-    check_tasks(study.metric, points, {each.data.schema.task for each in loaded.values()})
+    loaded = loaded or read_data(study, folder)
+    check_tasks(study.metric, points, [each.data.schema for each in loaded.values()])
     datasets, designs = {}, {}
     for title, each in loaded.items():
         with about(f"Dataset '{title}'"):
@@ -63,10 +77,10 @@ def make_plan(study: Study, name: str, folder: Path) -> Plan:
     for point in points:
         ids = []
         for title, data in datasets.items():
-            spec = designs[title].spec
-            check_method(f"'{point.table.title}' on '{title}'", point.method, data, spec)
-            ids.append(id_ := configuration_id(point.method, data, spec, root_seed))
-            configurations[id_] = Configuration(id_, data.digest, point.method, spec, root_seed)
+            spec, method = designs[title].spec, point.method.on(data.schema)
+            check_method(f"'{point.table.title}' on '{title}'", method, data, spec)
+            ids.append(id_ := configuration_id(method, data, spec, root_seed))
+            configurations[id_] = Configuration(id_, data.digest, method, spec, root_seed)
         variants.append(_variant(point, ids))
     manifest = Manifest(
         name=name,
@@ -120,4 +134,19 @@ def _entry(
         facts=loaded.facts(),
         columns=loaded.data.schema,
         points=loaded.data.sample_points(),
+        latest=_latest(loaded, design),
     )
+
+
+def _latest(loaded: LoadedData, design: Design) -> list[tuple[int, str]]:
+    data, timeline = loaded.data, loaded.timeline
+    if design.spec.in_time and not design.dates and not data.schema.window:
+        timeline = timeline if timeline and timeline.column is None else None
+    elif loaded.time_order is None and not design.spec.in_time:
+        return []
+    order = timeline.order if timeline else np.arange(data.pool)
+    rows = np.r_[order, data.pool : len(data.truth)][-_SHOWN_STEPS:]
+    stamps = [""] * len(rows)
+    if timeline and timeline.stamps is not None and len(timeline.stamps) == len(data.truth):
+        stamps = written(timeline.stamps.iloc[rows])
+    return list(zip(data.row_numbers[rows].tolist(), stamps, strict=True))

@@ -6,11 +6,11 @@ from typing import Any
 
 import tomli_w
 
-from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.data.reading.options import PATH_KEYS, DataOptions
 from swarmstudy.errors import UserError, printable
 from swarmstudy.files import is_among
 from swarmstudy.planning.parsing import parse
-from swarmstudy.planning.plan import Plan, make_plan
+from swarmstudy.planning.plan import Plan, make_plan, read_data
 from swarmstudy.planning.study_file import UNUSED_KEYS, Study, read_study
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.placement import RESULTS, default_folder
@@ -47,7 +47,7 @@ class SplitOptions:
             if self.kind == "kfold":
                 content = {key: value for key, value in content.items() if key != "splits"}
         if self.kind == "ordered" and splits is None and "splits" not in content:
-            fixed = any(data.get("test_path") for data in content["data"])
+            fixed = any(parse(DataOptions, data).has_test for data in content["data"])
             splits = None if fixed else Study.model_fields["splits"].default  # enough for a verdict
         if table.get("kind") == "kfold" and splits is not None:
             table |= {"folds": splits, "repeats": 1}
@@ -62,7 +62,7 @@ def open_request(
     splitting: SplitOptions = SplitOptions(),
 ) -> Request:
     """`options` are keys of [[data]], for bare data files."""
-    folder, name, text = Path.cwd(), "study", None
+    folder, name, text, loaded = Path.cwd(), "study", None, None
     if isinstance(given, dict):
         study = parse(Study, given)
         source = [_data_origin(data, folder, "dict") for data in study.data]
@@ -78,11 +78,14 @@ def open_request(
             out, source = file.parent, []  # it stands for the folder's own source
     else:
         content = splitting.applied(_default_study(given, options))
+        loaded = read_data(parse(Study, content), folder)
+        if any(each.data.schema.window for each in loaded.values()):
+            content["methods"].insert(0, {"use": "naive"})  # first, and so the baseline
         study, text = parse(Study, content), _as_toml(content)
         source = [_data_origin(study.data[0], folder, "data")]
     if splitting != SplitOptions():
         study = parse(Study, splitting.applied(study.model_dump(exclude_unset=True)))
-    plan = make_plan(study, study.name or name, folder)
+    plan = make_plan(study, study.name or name, folder, loaded)
     inputs = tuple(path for data in study.data for path in data.files(folder))
     out = out or default_folder(RESULTS, plan.manifest.name, plan.manifest, source)
     return Request(plan, out, source, inputs, text)
@@ -90,7 +93,7 @@ def open_request(
 
 def _data_origin(data: DataOptions, folder: Path, kind: str) -> Origin:
     """Another sheet or variable is another table; another target is an edit."""
-    within = (data.builtin, data.sheet, data.inputs)
+    within = (data.builtin, *data.sheet, *data.inputs)
     detail = " ".join([kind, *(str(part) for part in within if part is not None)])
     return Origin.of(data.files(folder), detail)
 
@@ -101,8 +104,7 @@ def _default_study(paths: list[Path], options: dict[str, Any]) -> dict[str, Any]
         return full[0] if len(full) == 1 else full
 
     data = {"path": absolute(paths)} | options
-    if "test_path" in options:
-        data["test_path"] = absolute(options["test_path"])
+    data |= {key: absolute(options[key]) for key in PATH_KEYS if key in options}
     defaults = {key: Study.model_fields[key].default for key in ("root_seed", "seeds")}
     methods = [{"use": preset} for preset in DEFAULT_METHODS]
     return {"name": printable(paths[0].stem), **defaults, "data": [data], "methods": methods}

@@ -1,7 +1,7 @@
 """Which figures a dataset gets, with their captions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -97,10 +97,19 @@ class DatasetFigures:
 
     def _samples(self) -> Iterator[CaptionedFigure]:
         targets = self.data.typical_predictions()
+        in_time = self.data.latest_predictions() if self.entry.latest and not self.labels else {}
+        dates = [date for _, date in self.entry.latest]
         for target, trials in list(targets.items())[:_MOST_TARGETS]:
             subject = target if len(targets) > 1 else ""
-            figure = plot_predictions.by_sample(trials, self.labels, target, self.messages)
-            yield self._captioned("samples", figure, subject)
+            if target in in_time:
+                figure = plot_predictions.over_time(in_time[target], dates, target, self.messages)
+                yield replace(
+                    self._captioned("samples", figure, subject),
+                    caption=self.messages("series_caption"),
+                )
+            else:
+                figure = plot_predictions.by_sample(trials, self.labels, target, self.messages)
+                yield self._captioned("samples", figure, subject)
             if not self.labels:
                 figure = plot_predictions.against_true(trials, target, self.messages)
                 yield self._captioned("fit", figure, subject)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from swarmstudy.analysis.results import Results
+from swarmstudy.errors import listing
 from swarmstudy.report import numbers
 from swarmstudy.report.messages import Messages
 from swarmstudy.store.manifest import NAMES, DatasetEntry
@@ -15,6 +16,10 @@ def design_note(entry: DatasetEntry, seeds: int, messages: Messages) -> str:
     order = messages("by_dates", column=design.dates) if design.dates else messages("by_rows")
     kind = messages(f"split_{design.spec.kind}", folds=design.spec.folds, order=order)
     sentences = [messages("design", splits=design.splits, seeds=seeds, kind=kind)]
+    if window := entry.columns.window:
+        sentences.append(messages("window", lags=window.lags, horizon=window.horizon))
+    if design.spec.gap:
+        sentences.append(messages("gap", gap=design.spec.gap))
     if design.groups and "group" in entry.options:
         sentences.append(messages("whole_groups", groups=design.groups))
     if design.left_out:
@@ -29,6 +34,13 @@ def design_note(entry: DatasetEntry, seeds: int, messages: Messages) -> str:
 def caveats(results: Results, entry: DatasetEntry, messages: Messages) -> Iterator[str]:
     summary = results.summary[results.summary["dataset"] == entry.name]
     scoring, test_rows = results.scoring(entry.name), summary["test_rows"].mean()
+    if entry.facts.get("guessed"):
+        names = listing(f"'{column.name}'" for column in entry.columns.targets)
+        yield messages("guessed_target", target=names)
+    if suspects := entry.facts.get("suspects"):
+        yield messages("suspects", features=listing(f"'{name}'" for name in suspects))
+    if _naive_is_unbeaten(results, entry.name):
+        yield messages("naive_unbeaten", naive=results.manifest.baseline)
     if entry.design.parts_neighbours:
         yield messages("parts_neighbours")
     if test_rows >= _HANDFUL and (best := _best_median_r2(results, entry.name)) <= 0:
@@ -45,6 +57,13 @@ def caveats(results: Results, entry: DatasetEntry, messages: Messages) -> Iterat
         yield messages("skipped", share=numbers.amount(100 * scoring.skipped))
     if summary["failed"].any() or summary["missing"].any():
         yield messages("incomplete", **summary[["failed", "missing"]].sum())
+
+
+def _naive_is_unbeaten(results: Results, dataset: str) -> bool:
+    manifest, comparisons = results.manifest, results.comparisons
+    baseline = next(each for each in manifest.variants if each.method == manifest.baseline)
+    verdicts = set(comparisons.loc[comparisons["dataset"] == dataset, "verdict"]) - {"untested"}
+    return baseline.settings["learner"] == "naive" and bool(verdicts) and "better" not in verdicts
 
 
 def _best_median_r2(results: Results, dataset: str) -> float:

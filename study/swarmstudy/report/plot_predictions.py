@@ -77,6 +77,24 @@ def by_sample(
     return figure
 
 
+def over_time(
+    trials: dict[str, pd.DataFrame], dates: list[str], target: str, messages: Messages
+) -> Figure:
+    """For each method, `truth` and `prediction` by `step`, which indexes the `dates`."""
+    figure, panels = style.panels(list(trials), 6 if len(trials) == 1 else 4.4, 2.1, 2)
+    dated = any(dates)
+    for axes, trial in zip(panels, trials.values(), strict=True):
+        across = trial["step"] if dated else trial["row"]
+        (true,) = axes.plot(trial["step"], trial["truth"], color=style.colour(0), lw=1)
+        (predicted,) = axes.plot(trial["step"], trial["prediction"], color=style.colour(1), lw=0.9)
+        ticks = np.unique(np.linspace(0, len(trial) - 1, 3 if dated else 5).round().astype(int))
+        names = [dates[step] if dated else str(step) for step in across.iloc[ticks]]
+        axes.set_xticks(trial["step"].iloc[ticks], [name.replace(" ", "\n") for name in names])
+    style.legend_above(figure, [true, predicted], [messages("true"), messages("predicted")])
+    style.label_panels(figure, messages("date" if dated else "data_row"), style.short(target, 40))
+    return figure
+
+
 def against_true(trials: dict[str, pd.DataFrame], target: str, messages: Messages) -> Figure:
     figure, panels = style.panels(list(trials), 2.9, 2.8)
     for axes, trial in zip(panels, trials.values(), strict=True):

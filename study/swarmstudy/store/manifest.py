@@ -25,7 +25,10 @@ Name = Annotated[str, BeforeValidator(printable)]
 
 
 class DatasetEntry(BaseModel):
-    """`points` are some rows (x1, x2, class) of a two-feature set, for its decision regions."""
+    """`points` are some rows (x1, x2, class) of a two-feature set, for its decision regions.
+
+    `latest` are the last rows of data that follows time, in order: each one's number and date.
+    """
 
     name: Name
     digest: str
@@ -35,6 +38,7 @@ class DatasetEntry(BaseModel):
     facts: dict[str, Any]
     columns: Schema
     points: list[tuple[float, float, int]] = []
+    latest: list[tuple[int, str]] = []
 
     @property
     def fixed_test(self) -> bool:

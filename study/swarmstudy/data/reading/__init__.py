@@ -1,4 +1,4 @@
-"""From a user's file to a dataset: the formats, and all the guessing.
+"""From a user's files to a dataset: the formats, and all the guessing.
 
-file -> `formats` -> `layout` -> `table` -> `assemble` -> dataset
+files -> `formats` (with `layout`) -> `sources` -> one `table` -> `assemble` -> dataset
 """

@@ -1,169 +1,189 @@
-"""Files and options -> a dataset, and an account of how they were read."""
+"""Files and options -> a dataset."""
 
-import os
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from swarmbp.base import Floats, Integers
-from swarmstudy import limits
-from swarmstudy.data.copies import count_copies, find_copies
+from swarmbp.base import Integers
+from swarmstudy.data.copies import find_copies
 from swarmstudy.data.dataset import Column, Dataset, Schema
+from swarmstudy.data.reading import names
 from swarmstudy.data.reading.builtin import builtin_table
-from swarmstudy.data.reading.categories import find_categories
 from swarmstudy.data.reading.cells import is_missing, numbers
-from swarmstudy.data.reading.columns import is_categorical, reason_to_ignore
-from swarmstudy.data.reading.formats import read_tables
+from swarmstudy.data.reading.columns import DATES, reason_to_ignore, stray_word
+from swarmstudy.data.reading.dates import looks_dated
+from swarmstudy.data.reading.features import Features, read_features
 from swarmstudy.data.reading.hints import hints
-from swarmstudy.data.reading.options import DataOptions
-from swarmstudy.data.reading.table import Table, stack
-from swarmstudy.data.reading.target import find_targets, read_targets, unlabelled
-from swarmstudy.data.reading.timeline import Timeline, find_timeline
+from swarmstudy.data.reading.leaks import find_leaks
+from swarmstudy.data.reading.loaded import LoadedData
+from swarmstudy.data.reading.options import LAYOUT_KEYS, DataOptions
+from swarmstudy.data.reading.series import Series, Tested, later_half, make_windows, series_timeline
+from swarmstudy.data.reading.sources import read_table
+from swarmstudy.data.reading.table import Table
+from swarmstudy.data.reading.target import find_targets
+from swarmstudy.data.reading.task import read_targets, unlabelled
+from swarmstudy.data.reading.timeline import find_timeline
 from swarmstudy.errors import UserError, listing
 
 _LEAST_ROWS = 5
+_IF_A_COPY = "if it is a copy or an old prediction, give it to --ignore"
 
 
-@dataclass(frozen=True)
-class LoadedData:
-    """`ignored` gives each column that was left out with the reason.
-
-    `copies` has a number for each row, which its copies share.
-    """
-
-    data: Dataset
-    ignored: list[tuple[str, str]]
-    unlabelled: int
-    notes: list[str]
-    copies: Integers | None
-    timeline: Timeline | None
-
-    @property
-    def time_order(self) -> Integers | None:
-        """The rows from earliest to latest, if they evidently follow one another in time."""
-        return self.timeline.order if self.timeline and self.timeline.evident else None
-
-    def facts(self) -> dict[str, Any]:
-        data, schema = self.data, self.data.schema
-        targets = [column.name for column in schema.targets]
-        classes = None
-        if schema.labels is not None:
-            counts = np.bincount(data.truth.astype(int)).tolist()
-            classes = dict(zip(schema.labels, counts, strict=True))
-        time = None
-        if self.timeline and self.timeline.evident:
-            time = self.timeline.column or "windows of a series"
-        return {
-            "rows": len(data.truth),
-            "features": len(schema.features),
-            "task": schema.task,
-            "target": targets[0] if len(targets) == 1 else targets,
-            "classes": classes,
-            "ignored": [name for name, _ in self.ignored],
-            "missing": int(np.isnan(data.features).sum()),
-            "unlabelled": self.unlabelled,
-            "categorical": [c.name for c in schema.features if c.categories is not None],
-            "test_rows": data.fixed_test,
-            "copies": count_copies(self.copies),
-            "time": time,
-            "notes": self.notes,
-        }
-
-    def describe(self, name: str) -> str:
-        facts = self.facts()
-        details = {
-            "target": listing(column.name for column in self.data.schema.targets),
-            "classes": listing(f"{k} ({n})" for k, n in (facts["classes"] or {}).items()),
-            "categorical": listing(facts["categorical"]),
-            "ignored": listing(f"{column} ({reason})" for column, reason in self.ignored),
-            "missing cells": facts["missing"],
-            "rows without a label, left out": self.unlabelled,
-            "rows from the test file": self.data.fixed_test,
-            "copies of other rows": facts["copies"],
-            "order in time": facts["time"],
-        }
-        lines = [f"{name}: {facts['rows']} rows, {facts['features']} features, {facts['task']}"]
-        lines += [f"  {title}: {detail}" for title, detail in details.items() if detail]
-        return "\n".join(lines + [f"  {note}" for note in self.notes])
-
-
-def read_dataset(options: DataOptions, folder: Path) -> LoadedData:
-    """Paths in `options` are relative to `folder`."""
+def read_dataset(options: DataOptions, folder: Path, tested: Tested = later_half) -> LoadedData:
+    """Paths in `options` are relative to `folder`. `tested` rows have no say in a series' lags."""
     if (options.builtin is None) == (not options.path):
         raise UserError("[[data]] needs either 'builtin' or 'path', and not both.")
-    if options.builtin and options.test_path:
-        raise UserError("'test_path' needs 'path'.")
-    if options.builtin:
-        return assemble(builtin_table(options.builtin), options)
-    paths = options.files(folder)
-    if len(set(map(os.path.realpath, paths))) < len(paths):
-        raise UserError("One file is given twice; its rows would be both learnt and tested.")
-    return assemble(stack(read_tables(paths, options)), options)
+    if options.builtin is None:
+        table, fixed_test = read_table(options, folder)
+    elif misplaced := [key for key in LAYOUT_KEYS if getattr(options, key)]:
+        raise UserError(f"'{misplaced[0]}' needs 'path'.")
+    else:
+        table, fixed_test = builtin_table(options.builtin), 0
+    roles = _Roles(table, fixed_test, options)
+    return roles.as_series(tested) if roles.is_series() else roles.as_samples()
 
 
-def assemble(table: Table, options: DataOptions) -> LoadedData:
-    dropped = {table.find(wanted, "ignore"): "as asked" for wanted in options.ignore}
-    group = None if options.group is None else table.find(options.group, "group")
-    if group is not None:
-        dropped[group] = "the group"
-    targets = find_targets(table, options, set(dropped))
-    if clash := set(targets) & set(dropped):
-        raise UserError(f"'{table.name(clash.pop())}' cannot be both the target and left out.")
-    labelled = np.flatnonzero(~unlabelled(table, targets, options))
-    without_label, table = len(table) - len(labelled), table.rows(labelled)
-    fixed_test = int((table.places[:, 0] >= len(options.path)).sum()) if options.test_path else 0
-    if len(table) - fixed_test < _LEAST_ROWS or (options.test_path and not fixed_test):
-        raise UserError(
-            f"{listing(table.files)}: too few rows have a label in '{table.name(targets[0])}';"
-            f" {_LEAST_ROWS} at least are needed, and one in any test file."
+class _Roles:
+    """What each of a table's columns is for."""
+
+    def __init__(self, table: Table, fixed_test: int, options: DataOptions) -> None:
+        self.table, self.fixed_test, self.options = table, fixed_test, options
+        self.dropped = dict.fromkeys(table.find(options.ignore, "ignore"), "as asked")
+        self.group = table.find([] if options.group is None else [options.group], "group")
+        if len(self.group) > 1:
+            raise UserError("'group' must be one column.")
+        self.dropped |= dict.fromkeys(self.group, "the group")
+        self.targets = find_targets(table, options, set(self.dropped))
+        taken = set(self.targets.columns)
+        categorical = set(table.find(options.categorical, "categorical"))
+        if clash := taken & set(self.dropped):
+            raise UserError(f"'{table.name(min(clash))}' cannot be both the target and left out.")
+        if clash := taken & categorical:
+            raise UserError(
+                f"'{table.name(min(clash))}' is the target; give --task classification."
+            )
+        self.kept = categorical | set(table.find(options.keep, "keep"))
+        self.free = sorted(set(range(len(table.columns))) - taken - set(self.dropped))
+
+    def is_series(self) -> bool:
+        """If asked for, or if the table holds nothing else but dates, IDs and notes."""
+        if self.options.lags or self.options.horizon:
+            return True
+        return not self.kept and not any(map(self._could_be_feature, self.free))
+
+    def as_samples(self) -> LoadedData:
+        options, targets = self.options, self.targets.columns
+        labelled = np.flatnonzero(~unlabelled(self.table, targets, options))
+        table = self.table.rows(labelled)
+        fixed_test = int((labelled >= len(self.table) - self.fixed_test).sum())
+        if len(table) - fixed_test < _LEAST_ROWS or (self.fixed_test and not fixed_test):
+            raise UserError(
+                f"{listing(table.origins[0].files)}: too few rows have a label in"
+                f" '{table.name(targets[0])}'; {_LEAST_ROWS} at least are needed, and one among any"
+                " test rows."
+            )
+        truth, labels = read_targets(table, targets, options)
+        features = read_features(table, self.free, self.kept | self._curve(), options)
+        if not features.columns:
+            reasons = listing(f"{name} ({why})" for name, why in self._ignored(features))
+            raise UserError(f"No feature is left. Left out: {reasons or 'none'}. See --keep.")
+        schema, groups = self._schema(features, labels), self._groups(table)
+        data = Dataset(schema, features.values, truth, labelled + 1, groups, fixed_test)
+        left_out, suspects = self._leaks(features, data)
+        features, notes = features.without(left_out), list(table.notes)
+        data = replace(data, schema=self._schema(features, labels), features=features.values)
+        notes += [f"'{table.name(i)}' {why}; --keep uses it" for i, why in left_out.items()]
+        notes += [f"'{table.name(i)}' {why}; {_IF_A_COPY}" for i, why in suspects.items()]
+        return LoadedData(
+            data,
+            self.targets,
+            self._ignored(features),
+            len(self.table) - len(table),
+            [*notes, *hints(data, options, self.targets.guessed)],
+            find_copies(data),
+            find_timeline(table, data),
+            [table.name(index) for index in suspects],
         )
-    truth, labels = read_targets(table, targets, options)
-    columns, features = _features(table, options, targets, dropped)
-    groups = None
-    if group is not None:
-        if (missing := is_missing(table.columns[group])).any():
-            raise UserError(f"{table.where(int(missing.argmax()), group)}: the group is missing.")
-        groups = pd.factorize(table.columns[group])[0]
-    outputs = tuple(Column(table.name(index), index) for index in targets)
-    schema = Schema(tuple(columns), outputs, labels, len(table.columns), table.names is not None)
-    data = Dataset(schema, features, truth, labelled + 1, groups, fixed_test)
-    ignored = [(table.name(index), reason) for index, reason in sorted(dropped.items())]
-    notes, timeline = [*table.notes, *hints(data, options)], find_timeline(table, data)
-    return LoadedData(data, ignored, without_label, notes, find_copies(data), timeline)
 
-
-def _features(
-    table: Table, options: DataOptions, targets: list[int], dropped: dict[int, str]
-) -> tuple[list[Column], Floats]:
-    """Columns that turn out to be no features are added to `dropped`."""
-    asked = {table.find(wanted, "categorical") for wanted in options.categorical}
-    kept = asked | {table.find(wanted, "keep") for wanted in options.keep}
-    if clash := asked & set(targets):
-        raise UserError(f"'{table.name(clash.pop())}' is the target; give --task classification.")
-    free = [i for i in range(len(table.columns)) if i not in targets and i not in dropped]
-    features = np.empty((len(table), len(free)))
-    columns: list[Column] = []
-    for index in free:
-        values, words = numbers(table, index, options.decimal)
-        # A lone counter is the x of a curve to be fitted.
-        protected = index in kept or (len(free) == 1 and not words.any())
-        if not protected and (reason := reason_to_ignore(table, index, values, words)):
-            dropped[index] = reason
-            continue
-        levels = None
-        if index in asked | table.categorical or is_categorical(table, index, values, words):
-            values, levels = find_categories(table.columns[index], values)
-            if len(levels) > limits.CATEGORIES:
+    def as_series(self, tested: Tested) -> LoadedData:
+        table, options, targets = self.table, self.options, self.targets.columns
+        if self.group or options.task == "classification":
+            raise UserError(
+                f"{table.file} is read as a series to forecast, which takes neither --group nor"
+                " classes. For those, it needs a column of features and no --lags."
+            )
+        values = np.empty((len(table), len(targets)))
+        for at, index in enumerate(targets):
+            values[:, at], words = numbers(table, index, options.decimal)
+            if words.mean() > 0.5:
                 raise UserError(
-                    f"'{table.name(index)}' has {len(levels):,} categories; the limit is"
-                    f" {limits.CATEGORIES}. Leave it out with --ignore."
+                    f"'{table.name(index)}' holds words. A series to forecast needs numbers, and"
+                    " classes need a column of features and no --lags."
                 )
-        features[:, len(columns)] = values
-        columns.append(Column(table.name(index), index, levels))
-    if not columns:
-        reasons = listing(f"{table.name(index)} ({why})" for index, why in dropped.items())
-        raise UserError(f"No feature is left. Left out: {reasons or 'none'}. See --keep.")
-    return columns, np.ascontiguousarray(features[:, : len(columns)])
+            if words.any():
+                raise stray_word(table, index, words)
+            if pd.Series(values[:, at]).nunique() < 2:
+                raise UserError(f"The target '{table.name(index)}' has one value in every row.")
+        timeline = series_timeline(table, targets, self.dropped)
+        times = [i for i in self.free if i in timeline.sources or self._is_time(i)]
+        features = read_features(table, self.free, self.kept, options)
+        features = features.without({index: DATES for index in times if index not in self.kept})
+        series = Series(np.hstack([values, features.values]), timeline, self.fixed_test)
+        data, timeline, notes = make_windows(self._schema(features, None), series, options, tested)
+        if missing := int(np.isnan(series.values).sum()):
+            notes.append(f"missing cells ({missing:,}) take the value before them, as inputs")
+        account = self._ignored(features), int(np.isnan(values).any(1).sum()), table.notes + notes
+        return LoadedData(data, self.targets, *account, None, timeline)
+
+    def _is_time(self, index: int) -> bool:
+        parts = [name for name in self.table.names if names.date_part(name) is not None]
+        name = self.table.name(index)
+        is_part = name in parts and len(parts) > 1
+        return is_part or names.is_calendar(name) or looks_dated(self.table.columns[index])
+
+    def _could_be_feature(self, index: int) -> bool:
+        table = self.table
+        if index in table.set_aside or self._is_time(index):
+            return False
+        values, words = numbers(table, index, self.options.decimal)
+        return index in self._curve() or not reason_to_ignore(table, index, values, words)
+
+    def _curve(self) -> set[int]:
+        """A lone counter is the x of a curve to be fitted, unless it is named as an ID."""
+        if len(self.free) != 1 or names.is_identifier(self.table.name(index := self.free[0])):
+            return set()
+        values, words = numbers(self.table, index, self.options.decimal)
+        unusable = words.any() or np.isnan(values).all() or index in self.table.set_aside
+        return set() if unusable else {index}
+
+    def _leaks(self, features: Features, data: Dataset) -> tuple[dict[int, str], dict[int, str]]:
+        """By the table's index, the reasons of those to leave out, and of those that stay."""
+        found = {features.columns[at].position: leak for at, leak in find_leaks(data).items()}
+        found = {index: leak for index, leak in found.items() if index not in self.kept}
+        left_out = {index: leak.reason for index, leak in found.items() if leak.derived}
+        if len(left_out) == len(features.columns):
+            left_out = {}
+        return left_out, {i: leak.reason for i, leak in found.items() if i not in left_out}
+
+    def _groups(self, table: Table) -> Integers | None:
+        for index in self.group:
+            if (missing := is_missing(table.columns[index])).any():
+                raise UserError(
+                    f"{table.where(int(missing.argmax()), index)}: the group is missing."
+                )
+            return np.asarray(pd.factorize(table.columns[index])[0])
+        return None
+
+    def _schema(self, features: Features, labels: tuple[str, ...] | None) -> Schema:
+        table = self.table
+        targets = tuple(Column(table.name(index), index) for index in self.targets.columns)
+        used = [column.position for column in (*features.columns, *targets)]
+        width = max(*used, len(table.columns) - len(table.set_aside) - 1) + 1
+        named = any(table.names[index] for index in range(width) if index not in table.targets)
+        return Schema(tuple(features.columns), targets, labels, width, named)
+
+    def _ignored(self, features: Features) -> list[tuple[str, str]]:
+        reasons = sorted((self.dropped | features.dropped).items())
+        return [(self.table.name(index), reason) for index, reason in reasons]

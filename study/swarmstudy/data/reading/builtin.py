@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from swarmstudy.data.reading.formats.parquet import from_frame
+from swarmstudy.data.reading.frames import from_frame
 from swarmstudy.data.reading.table import Table
 
 

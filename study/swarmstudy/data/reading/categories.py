@@ -1,9 +1,11 @@
 """The one rule for which cells are the same category: in files, new rows and DataFrames alike.
 
-Spellings of one number, such as 1 and 1.0, are one category, as are texts that differ only in
-their spaces.
+Spellings of one number, such as 1 and 1.0, are one category, as are TRUE and True, and texts that
+differ only in their spaces.
 """
 
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,9 +13,13 @@ import pandas as pd
 
 from swarmbp.base import Floats
 from swarmstudy.data.reading.cells import MISSING, numbers
-from swarmstudy.data.reading.table import Table, as_text, places_of
+from swarmstudy.data.reading.table import Table, as_text
 
-_UNSEEN = -1.0
+# Whether it is text; else its number; else its text.
+Key = tuple[bool, float, str]
+
+UNSEEN = -1.0
+BOOLEANS = {"false": 0.0, "true": 1.0}
 
 
 def find_categories(
@@ -34,20 +40,43 @@ def find_categories(
 
 
 def match_categories(known: Sequence[str], column: pd.Series, values: Floats | None) -> Floats:
-    """Each cell's place in `known`: NaN if it is missing, and -1 if it is not among them."""
+    """Each cell's place in `known`: NaN if it is missing, and -1 if it is not among them.
+
+    A cell that is none of them is the one, if there is just one, that it resembles.
+    """
     missing = ["", *(marker for marker in MISSING if marker not in known)]
     codes, written = find_categories(column, values, missing)
     place = {key: at for at, key in enumerate(_keys(known))}
-    places = np.array([*(place.get(key, _UNSEEN) for key in _keys(written)), np.nan])
-    return np.asarray(places[np.nan_to_num(codes, nan=-1).astype(int)])
+    alike: dict[Key, float] = {}
+    for key, at in place.items():
+        alike[_loose(key)] = UNSEEN if _loose(key) in alike else at
+    places = [place.get(key, alike.get(_loose(key), UNSEEN)) for key in _keys(written)]
+    return np.array([*places, np.nan]).take(np.nan_to_num(codes, nan=-1).astype(int))
 
 
-def _keys(written: Sequence[str], values: Floats | None = None) -> list[tuple[bool, float, str]]:
+def lookalikes(categories: Sequence[str]) -> list[str]:
+    """Those that differ from another only in case or width."""
+    loose = list(map(_loose, _keys(categories)))
+    counts = Counter(loose)
+    return [name for name, key in zip(categories, loose, strict=True) if counts[key] > 1]
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _keys(written: Sequence[str], values: Floats | None = None) -> list[Key]:
     if values is None:
-        rows = places_of(np.arange(len(written)))
-        values, _ = numbers(Table([pd.Series(written, dtype="str")], None, [""], rows), 0, ".")
+        column = pd.Series(written, dtype="str")
+        values, _ = numbers(Table.of("", [column], [], np.arange(len(written))), 0, ".")
+    texts = (t.title() if t.lower() in BOOLEANS else " ".join(t.split()) for t in written)
     # Past 2**53, a float cannot tell neighbouring codes apart.
     return [
-        (False, float(value), "") if abs(value) < 2**53 else (True, 0.0, " ".join(text.split()))
-        for text, value in zip(written, values, strict=True)
+        (False, float(value), "") if abs(value) < 2**53 else (True, 0.0, text)
+        for text, value in zip(texts, values, strict=True)
     ]
+
+
+def _loose(key: Key) -> Key:
+    is_text, number, text = key[0], key[1], folded(key[2])
+    return (False, BOOLEANS[text], "") if text in BOOLEANS else (is_text, number, text)

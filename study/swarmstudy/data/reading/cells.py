@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmbp.base import Floats
-from swarmstudy.data.reading.table import Table
+from swarmstudy.data.reading.table import Table, holds_numbers
 from swarmstudy.errors import UserError
 
 MISSING = ("", "?", "？", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
 DASHES = ("-", "--", "—", "–", "/")
 # Among words these can be real categories ("None", "-"), but not among numbers.
 MISSING_NUMBER = (*MISSING, *DASHES, ".", "None", "none", "na", "NAN", "缺失")
+_NO_NUMBER = pa.array(MISSING_NUMBER, pa.large_string())
 
 # By decimal mark: what may stand between thousands, and a whole number in that style.
 _GROUPING = {".": "[, '\u00a0\u202f]", ",": "[. '\u00a0\u202f]"}
@@ -25,11 +26,6 @@ _STYLES = {
 }
 _PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _ANY_NUMBER = re.compile(rf"[-+−(]?[$¥￥€£]? ?(?:{_STYLES['.']}|{_STYLES[',']}) ?[%€)]?")
-DATE = (
-    r"(?:\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}:\d{2}"
-    r"|\d{4}-?Q[1-4])"
-    r"(?:[T :][-+:.\d APMZ]+)?"
-)
 
 
 def is_number(cell: str) -> bool:
@@ -41,20 +37,36 @@ def is_word(cell: str) -> bool:
 
 
 def is_missing(column: pd.Series) -> np.ndarray:
-    return np.asarray(column.isna() if column.dtype.kind in "fiu" else column.isin(MISSING))
+    return np.asarray(column.isna() if holds_numbers(column) else column.isin(MISSING))
 
 
 def numbers(table: Table, index: int, decimal: str | None) -> tuple[Floats, np.ndarray]:
     """A column's values, NaN where there is none, and a mask of the cells that hold words."""
     column = table.columns[index]
-    if column.dtype.kind in "fiu":
+    if holds_numbers(column):
         values = column.to_numpy(np.float64)
         return np.where(np.isinf(values), np.nan, values), np.isinf(values)
+    commas = decimal == "," or (
+        decimal is None and table.has_commas and _table_mark(table, column) == ","
+    )
+    if not commas and (plain_values := _all_plain(column)) is not None:
+        return plain_values, np.zeros(len(column), bool)
+    codes, spellings = pd.factorize(column)
+    values, words = _dressed_numbers(table, index, pd.Series(spellings), decimal, commas)
+    return values[codes], words[codes]
+
+
+def _dressed_numbers(
+    table: Table, index: int, column: pd.Series, decimal: str | None, commas: bool
+) -> tuple[Floats, np.ndarray]:
+    """`column` holds each of the spellings in the table's column once."""
     missing = column.isin(MISSING_NUMBER).to_numpy()
+    if not column.str.contains(r"\d|[０-９]").any():
+        return np.full(len(column), np.nan), ~missing
     readable = column.str.fullmatch(_PLAIN).to_numpy()
     divisors: Floats | float = 1.0
     # A workbook's own numbers have points, whatever its text cells have.
-    if not (readable | missing).all() or (decimal or _table_mark(table, column)) == ",":
+    if commas or not (readable | missing).all():
         plain = column.where(readable, "") if table.decimal else None
         text, divisors = _bare_numbers(column)
         mark = decimal or _mark(table, index, text)
@@ -67,6 +79,32 @@ def numbers(table: Table, index: int, decimal: str | None) -> tuple[Floats, np.n
     values = pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False) / divisors
     words = (~readable & ~missing) | np.isinf(values)
     return np.where(words, np.nan, values), words
+
+
+def rough_numbers(cells: pd.Series | pa.Array) -> Floats:
+    """NaN for all but plain numbers, with either decimal mark. For judging a table's layout."""
+    column = pd.Series(cells, dtype="str") if isinstance(cells, pa.Array) else cells
+    if holds_numbers(column):
+        return np.asarray(column, np.float64)
+    if (values := _all_plain(column)) is not None:
+        return values
+    column = column.str.replace(",", ".", regex=False)
+    digits = pc.if_else(column.str.fullmatch(_PLAIN).to_numpy(), pa.array(column), None)
+    return np.asarray(pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def _all_plain(column: pd.Series) -> Floats | None:
+    """Most columns hold nothing but plain numbers and gaps, and need no pattern matched."""
+    cells = pa.array(column)
+    if len(cells) and is_word(cells[0].as_py()):  # every cell that fails to cast is slow
+        return None
+    if (gaps := pc.is_in(cells, _NO_NUMBER).to_numpy(zero_copy_only=False)).any():
+        cells = pc.if_else(gaps, None, cells)
+    try:
+        values = np.asarray(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    except pa.ArrowInvalid:
+        return None
+    return values if (np.isfinite(values) | gaps).all() else None
 
 
 def _bare_numbers(column: pd.Series) -> tuple[pd.Series, Floats]:
@@ -88,8 +126,7 @@ def _table_mark(table: Table, column: pd.Series) -> str | None:
     """The mark that the first rows of the table need, asked only if `column` leaves it open."""
     if table.decimal or _evidence(column.head(200))[0]:
         return table.decimal
-    heads = [c.head(200) for c in table.columns[:100] if c.dtype.kind not in "fiu"]
-    needed = _evidence(pd.concat(heads, ignore_index=True))[0]
+    needed = _evidence(table.first_text)[0]
     return needed.pop() if len(needed) == 1 else None
 
 
@@ -99,13 +136,14 @@ def _mark(table: Table, index: int, text: pd.Series) -> str:
         if table.decimal:
             return ","
         raise UserError(
-            f"{table.files[0]}: '{table.name(index)}' mixes decimal points and decimal commas."
+            f"{table.file}: '{table.name(index)}' mixes decimal points and decimal commas."
         )
     mark = needed.pop() if needed else _table_mark(table, text)
     if mark is None and doubtful.any():
-        row = int(doubtful.argmax())
+        at = int(doubtful.argmax())
+        row = int((pd.factorize(table.columns[index])[0] == at).argmax())
         raise UserError(
-            f"{table.where(row, index)}: the comma in '{text.iloc[row]}' may mark decimals or"
+            f"{table.where(row, index)}: the comma in '{text.iloc[at]}' may mark decimals or"
             " thousands. Give --decimal , or --decimal ."
         )
     return mark or "."

@@ -6,9 +6,10 @@ from statistics import median_high
 
 from swarmstudy.data.reading import names
 from swarmstudy.data.reading.cells import MISSING, is_number, is_word
+from swarmstudy.data.reading.grid import Row
 from swarmstudy.errors import UserError
 
-Row = list[str]
+_MANY_COLUMNS = 10
 
 
 def find_header(
@@ -18,34 +19,27 @@ def find_header(
 
     `header` is the user's word on whether there is one. `expected` are names that a model knows.
     """
-    body = rows[len(rows) // 2 :]
-    numeric = [
-        index
-        for index, cells in enumerate(zip(*body, strict=True))
-        if sum(map(is_number, cells)) > sum(map(is_word, cells))
-    ]
+    numeric = numeric_columns(rows[len(rows) // 2 :])
     filled = [sum(cell != "" for cell in row) for row in rows]
     typical = median_high(filled[len(rows) // 2 :])
     known = [at for at, row in enumerate(rows) if 2 * len(set(row) & set(expected)) > len(expected)]
 
-    def is_heading(row: Row) -> bool:
-        cells = [row[index] for index in numeric]
-        return sum(map(is_word, cells)) > sum(map(is_number, cells))
-
     def is_title(at: int) -> bool:
         numbers = any(is_number(rows[at][index]) for index in numeric)
-        return filled[at] < 0.6 * typical and (not numbers or is_heading(rows[at]))
+        return filled[at] < 0.6 * typical and (not numbers or is_heading(rows[at], numeric))
 
-    def merit(at: int) -> tuple[bool, bool, int]:
-        return at in known, any(map(names.is_target, rows[at])), len(set(rows[at]) - {""})
+    def merit(at: int) -> tuple[bool, int, bool]:
+        return at in known, len(set(rows[at]) - {""}), any(map(names.is_target, rows[at]))
 
     first = next((at for at in range(len(rows)) if not is_title(at)), 0)
     if header is False:
         return None, first
     # Lines of "key, value" can stand above a header, but they are shorter than it.
     full = (at for at in range(first, len(rows)) if filled[at] >= typical)
-    end = next((at for at in full if not is_heading(rows[at])), len(rows))
-    headings = [at for at in range(first, end) if is_heading(rows[at]) and not is_title(at)]
+    end = next((at for at in full if not is_heading(rows[at], numeric)), len(rows))
+    headings = [
+        at for at in range(first, end) if is_heading(rows[at], numeric) and not is_title(at)
+    ]
     if headings and any(filled[at] >= filled[headings[-1]] for at in range(first, headings[0])):
         headings = []
     if headings:  # several are a title, a second language or a row of units
@@ -57,13 +51,27 @@ def find_header(
     return None, first
 
 
+def numeric_columns(rows: list[Row]) -> list[int]:
+    return [
+        index
+        for index, cells in enumerate(zip(*rows, strict=True))
+        if (count := sum(map(is_number, cells))) == len(cells) or count > sum(map(is_word, cells))
+    ]
+
+
+def is_heading(row: Row, numeric: list[int]) -> bool:
+    cells = [row[index] for index in numeric]
+    return sum(map(is_word, cells)) > sum(map(is_number, cells))
+
+
 def _names_columns(file: str, row: Row, below: list[Row], numeric: list[int]) -> bool:
     """Judge a first row that is not simply words above numbers."""
     if not below:
         return False
     columns = list(zip(*below, strict=True))
-    counted = [cell for cell in row if cell]
-    if len(counted) > 2 and counted == [str(n) for n in range(len(counted))]:  # pandas' default
+    # Column numbers, wavelengths or years may well be values too, if each comes again below.
+    again = all(cell in cells for cell, cells in zip(row, columns, strict=True))
+    if _is_scale(row) and not again and not any(map(_is_scale, below[:3])):
         return True
     few_valued = [
         index
@@ -91,3 +99,13 @@ def _names_columns(file: str, row: Row, below: list[Row], numeric: list[int]) ->
         f"{file}: the table's first row may be a header or data, as {doubt}."
         " Give --header or --no-header."
     )
+
+
+def _is_scale(row: Row) -> bool:
+    """Whether the numbers count from 0 or 1, or run one way for too long to be chance."""
+    values = [float(cell) for cell in row if cell.replace(".", "", 1).isdecimal()]
+    steps = {round(later - earlier, 9) for earlier, later in pairwise(values)}
+    if len(values) < 3 or min(steps) <= 0 <= max(steps):
+        return False
+    counts = steps == {1} and values[0] in (0, 1)
+    return counts or len(values) >= (_MANY_COLUMNS // 2 if len(steps) == 1 else _MANY_COLUMNS)

@@ -2,29 +2,34 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from swarmbp.base import Floats, Integers
 from swarmstudy.data.dataset import Dataset
+from swarmstudy.data.reading import names
+from swarmstudy.data.reading.categories import lookalikes
+from swarmstudy.data.reading.cells import rough_numbers
+from swarmstudy.data.reading.columns import are_numbered
 from swarmstudy.data.reading.options import DataOptions
-
-_LEAST_ROWS_A_CLASS = 5
-_FIRST_LOOK = 2000
+from swarmstudy.errors import listing
 
 
-def hints(data: Dataset, options: DataOptions) -> Iterator[str]:
+def hints(data: Dataset, options: DataOptions, guessed: bool) -> Iterator[str]:
     schema, (rows, width) = data.schema, data.features.shape
-    if schema.labels is None and not (options.target or options.task or options.builtin):
+    if schema.labels is None and guessed and not options.task:
         few = len(pd.unique(data.features[:, 0])) <= min(20, rows / 5)
         if few and schema.features[0].position == 0:
-            yield "the first column has few values; if it is the label, give --target 1"
-        if width > rows:
-            yield "there are more columns than rows; each sample must be a row"
-    if schema.labels and rows >= _LEAST_ROWS_A_CLASS * len(schema.labels):
-        for column, values in zip(schema.features, data.features.T, strict=True):
-            if all(_same_groups(values[:n], data.truth[:n]) for n in (_FIRST_LOOK, rows)):
-                yield f"{column.name!r} gives the label away; if it is a copy, give it to --ignore"
-
-
-def _same_groups(values: Floats, classes: Floats | Integers) -> bool:
-    return bool((pd.factorize(values)[0] == pd.factorize(classes)[0]).all())
+            yield f"'{schema.features[0].name}' has few values; if it is the label, give --target"
+        if width > rows and not options.samples:
+            yield "columns outnumber rows; if a sample is a column, give --samples columns"
+    if schema.labels is None and width == 1 and (np.diff(data.features[:, 0]) == 1).all():
+        yield f"a curve over '{schema.features[0].name}' is fitted; to forecast, give --horizon 1"
+    target = schema.targets[0].name
+    if schema.labels and len(schema.labels) > 2 and not (options.task or names.is_label(target)):
+        levels = rough_numbers(pd.Series(schema.labels, dtype="str"))
+        if not np.isnan(levels).any() and not are_numbered(levels):
+            yield f"'{target}' is taken for classes; if it holds amounts, give --task regression"
+    spelt = [(column.name, column.categories) for column in schema.inputs]
+    for name, categories in [*spelt, (target, schema.labels)]:
+        if categories and (alike := lookalikes(categories)):
+            yield f"'{name}' has values that look alike and are kept apart: {listing(alike, 8)}"

@@ -1,12 +1,35 @@
 """Column and variable names that usually mean something."""
 
 import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+from swarmstudy import limits
 
 _LABEL = (
     "class|classes|label|labels|class ?label|class ?name|species|diagnosis"
     "|类别|标签|分类|类标|类别标签|类别号|分类标签|故障类型|故障类别|類別|標籤"
 )
 _TARGET = f"{_LABEL}|target|targets|outcome|目标|目标值|目标变量|因变量"
+# These may name a feature too, so they count only where no column has one of the above.
+_LIKELY_LABEL = (
+    "(?:fault|failure|defect) ?(?:type|class|mode|code|category)|.* label"
+    "|.*标签|故障(?:状态|模式|种类)"
+)
+_LIKELY_TARGET = (
+    f"{_LIKELY_LABEL}|outputs?(?: variables?)?|response|actual(?: value)?|true value|y true"
+    "|ground truth|(?:期望|实际|目标)?[输輸]出(?:值|量|变量|参数|数据|结果)?"
+    "|(?:实际|真实|实测|观测|期望)值"
+)
+_PREDICTION = (
+    "(?:y ?)?(?:pred|hat)|predict(?:ed|ions?)(?: value)?|forecast|fitted(?: value)?"
+    "|.{0,8}(?:预测|拟合|预报)(?:值|结果|输出|类别|标签)?"
+)
+_FROM_PREDICTION = (
+    "(?:(?:abs|absolute|relative) )?(?:error|residual)s?|(?:probability|prediction) .*|warning"
+    "|.{0,4}(?:误差|残差)率?"
+)
+_UNIT = r"(?: ?[(（\[/].*)?"
 _IDENTIFIER = (
     r"id|no|nr|idx|index|row|row ?(?:id|no|num|number)|serial|sample|s/n|#|unnamed: ?\d+"
     r"|.* (?:id|no|number)|.*(?:序号|编号|行号|学号|样本号|序號|編號)"
@@ -22,20 +45,61 @@ _DATE_PARTS = {
     for name in spellings.split()
 }
 _NOTES = "notes?|remarks?|comments?|备注|说明|注释|注"
-_TOTAL = "(?:grand |sub)?totals?|sum|mean|average|合计|总计|小计|平均值?|均值"
+STATISTIC = (
+    r"(?:(?:grand |sub)?totals?|sum|mean|average|avg|median|max(?:imum)?|min(?:imum)?|range|count"
+    r"|variance|var|sd|std|st\.? ?dev|std\.? ?dev|standard deviation|\d\d%"
+    "|合计|总计|小计|总和|求和|平均[值数]?|均值|中位数|众数|[最极][大小]值?|极差|方差|标准偏?差|变异系数"
+    "|偏度|峰度)[ .:：]*"
+)
+# Of sheets, variables and files.
+_TEST_PART = "test(?:ing)?|测试|測試|检验"
+_SIDE = f"{_TEST_PART}|train(?:ing)?|训练|訓練|集|样本|数据"
+_INPUTS_PART = "(?:.* )?[xp]|data|fea|.*(?:input|feature)s?(?: data)?|.*(?:输入|特征|自变量).?"
+_TARGETS_PART = (
+    "(?:.* )?[yt]|gnd|species|.*(?:target|label|output|class|classe)s?(?: data)?"
+    "|.*(?:输出|标签|类别|目标|因变量).?"
+)
+
+Sign = Callable[[str], bool]
 
 
 def _matches(pattern: str, name: str) -> bool:
-    spaced = re.sub(r"(?<=[a-z])(?=I[Dd]$)|[_\-.]", " ", name)
-    return re.fullmatch(pattern, spaced.strip(" :：").casefold()) is not None
+    return _compiled(pattern).fullmatch(_spaced(name)) is not None
+
+
+# A table may have thousands of names, and each is asked many questions.
+_compiled = cache(re.compile)
+
+
+@lru_cache(2 * limits.COLUMNS)
+def _spaced(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=I[Dd]$)|[_\-.]", " ", name).strip(" :：").casefold()
 
 
 def is_label(name: str) -> bool:
-    return _matches(_LABEL, name)
+    return _matches(f"{_LABEL}|{_LIKELY_LABEL}", name)
 
 
 def is_target(name: str) -> bool:
     return _matches(_TARGET, name)
+
+
+def is_likely_target(name: str) -> bool:
+    """A unit may follow."""
+    return _matches(f"(?:{_TARGET}|{_LIKELY_TARGET}){_UNIT}", name)
+
+
+def is_numbered_target(name: str) -> bool:
+    """Such as y1 or 输出2."""
+    return _matches(rf"(?:y|{_TARGET}|{_LIKELY_TARGET}) ?\d+{_UNIT}", name)
+
+
+def is_prediction(name: str) -> bool:
+    return _matches(f"(?:{_PREDICTION}){_UNIT}", name)
+
+
+def follows_from_prediction(name: str) -> bool:
+    return _matches(f"(?:{_FROM_PREDICTION}){_UNIT}", name)
 
 
 def is_identifier(name: str) -> bool:
@@ -56,9 +120,25 @@ def date_part(name: str) -> int | None:
     return _DATE_PARTS.get(name.strip().casefold())
 
 
+def tells_time(name: str) -> bool:
+    return is_calendar(name) or is_clock(name) or date_part(name) is not None
+
+
 def is_notes(name: str) -> bool:
     return _matches(_NOTES, name)
 
 
-def is_total(cell: str) -> bool:
-    return _matches(_TOTAL, cell)
+def is_test_part(name: str) -> bool:
+    return re.search(f"(?<!la)(?:{_TEST_PART})", name.casefold()) is not None
+
+
+def is_inputs_part(name: str) -> bool:
+    return _matches(_INPUTS_PART, _without_side(name))
+
+
+def is_targets_part(name: str) -> bool:
+    return _matches(_TARGETS_PART, _without_side(name))
+
+
+def _without_side(name: str) -> str:
+    return re.sub(_SIDE, "", name.casefold())

@@ -1,18 +1,22 @@
 """ARFF. SciPy's reader refuses string attributes and space-separated data, and both occur."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from swarmstudy.data.reading.formats import Source
-from swarmstudy.data.reading.formats.text import decode, split_rows
-from swarmstudy.data.reading.table import Table, places_of, text_columns
+from swarmstudy.data.reading.formats.text import decode, split_cells
+from swarmstudy.data.reading.frames import declared_part
+from swarmstudy.data.reading.parts import Contents
+from swarmstudy.data.reading.table import Table
 from swarmstudy.errors import UserError
 
 _ATTRIBUTE = re.compile(r"""^\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\{)?""", re.I | re.M)
 
 
-def read(source: Source) -> Table:
+def read(source: Source) -> Contents:
     file = source.path.name
     parts = re.split(r"^[ \t]*@data\b.*", decode(source), maxsplit=1, flags=re.I | re.M)
     attributes = _ATTRIBUTE.findall(parts[0])
@@ -22,16 +26,12 @@ def read(source: Source) -> Table:
     if body.lstrip().startswith("{"):
         raise UserError(f"{file} is sparse ARFF; save it dense, or as CSV.")
     quote = max("'\"", key=body.count)
-    columns, lengths = text_columns(file, split_rows(file, body, quote))
-    rows = np.flatnonzero(np.any([(column != "").to_numpy() for column in columns], axis=0))
+    grid = split_cells(file, body, quote)
+    rows = np.flatnonzero(grid.filled.any(1))
     lines = rows + parts[0].count("\n") + 1
-    if (odd := lengths[rows] != len(attributes)).any():
+    if (odd := grid.row_lengths[rows] != len(attributes)).any():
         raise UserError(f"{file}, row {lines[odd][0]}: it must hold {len(attributes)} values.")
-    return Table(
-        [column.iloc[rows].reset_index(drop=True) for column in columns],
-        ["".join(attribute[:3]) for attribute in attributes],
-        [file],
-        places_of(lines),
-        categorical=frozenset(i for i, attribute in enumerate(attributes) if attribute[3]),
-        decimal=".",
-    )
+    columns = [pd.Series(grid.column(index, rows), dtype="str") for index in range(len(attributes))]
+    table = Table.of(file, columns, ["".join(attribute[:3]) for attribute in attributes], lines)
+    nominal = frozenset(index for index, attribute in enumerate(attributes) if attribute[3])
+    return Contents(file, [declared_part(replace(table, categorical=nominal, decimal="."))])

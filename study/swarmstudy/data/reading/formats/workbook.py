@@ -3,6 +3,7 @@
 import re
 import zipfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,56 +11,45 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from swarmstudy import limits
 from swarmstudy.data.reading.formats import Source
+from swarmstudy.data.reading.grid import Grid
 from swarmstudy.data.reading.layout import find_table
-from swarmstudy.data.reading.table import Table, text_columns
-from swarmstudy.errors import UserError, listing, unknown
+from swarmstudy.data.reading.parts import Contents, Part, View
+from swarmstudy.data.reading.table import Table
+from swarmstudy.errors import UserError
 
-_LEAST_TABLE_ROWS = 5
 
-
-def read(source: Source) -> Table:
-    file = source.path.name
+def read(source: Source) -> Contents:
     if zipfile.is_zipfile(source.path):
         _check_unpacked(source.path)
     with source.path.open("rb") as stream:
-        sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), file, source.options.sheet)
+        book = CalamineWorkbook.from_filelike(stream)
+    parts = []
+    for about in book.sheets_metadata:
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
+        shown = about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+        table = partial(_table, source, sheet, len(book.sheet_names) > 1)
+        parts.append(Part(about.name, (sheet.height, sheet.width), table, hidden=not shown))
+    return Contents(source.path.name, parts, "sheet")
+
+
+def _table(source: Source, sheet: CalamineSheet, one_of_several: bool, view: View) -> Table:
+    file = f"{source.path.name} [{sheet.name}]" if one_of_several else source.path.name
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
-        if left == right:  # one label merged down over its rows belongs to each of them
-            for row in rows[top + 1 : bottom + 1]:
-                row[left : left + 1] = rows[top][left : left + 1]
-    grid, _ = text_columns(file, ([_text(cell) for cell in row] for row in rows))
-    table = find_table(file, grid, source.options.header, source.expected_names)
+        # One label that is merged over several samples belongs to each of them.
+        if top == bottom if view.in_columns else left == right:
+            for row in rows[top : bottom + 1]:
+                for column in range(left, min(right + 1, len(row))):
+                    row[column] = rows[top][left]
+    grid = Grid.of(file, ([_text(cell) for cell in row] for row in rows))
+    grid = grid.turned() if view.in_columns else grid
+    table = find_table(file, grid, source.options.header, source.expected_names, view.rows)
     has_fractions = any(isinstance(c, float) and c % 1 for row in rows[:1000] for c in row)
     return replace(table, decimal="." if has_fractions else None)
 
 
 def _text(cell: Any) -> str:
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-
-
-def _choose_sheet(book: CalamineWorkbook, file: str, wanted: str | int | None) -> CalamineSheet:
-    def load(name: str) -> CalamineSheet:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
-
-    names = book.sheet_names
-    if isinstance(wanted, str) and wanted in names:
-        return load(wanted)
-    if wanted is not None:
-        if not (str(wanted).isdecimal() and 1 <= int(wanted) <= len(names)):
-            raise unknown(f"sheet of {file}", str(wanted), names)
-        return load(names[int(wanted) - 1])
-    sheets = [
-        load(about.name)
-        for about in book.sheets_metadata
-        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
-    ]
-    tables = [sheet for sheet in sheets if sheet.height >= _LEAST_TABLE_ROWS and sheet.width > 1]
-    tables = tables or [sheet for sheet in sheets if sheet.height] or sheets[:1]
-    if len(tables) > 1:
-        found = listing(f"'{sheet.name}' ({sheet.height} × {sheet.width})" for sheet in tables)
-        raise UserError(f"{file} has several tables: {found}. Choose one with --sheet.")
-    return tables[0]
 
 
 def _check_unpacked(path: Path) -> None:

@@ -1,0 +1,123 @@
+"""Features that are the target over again, such as an old prediction or a copy in other units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from swarmbp.base import Floats, Integers
+from swarmstudy.data.dataset import Dataset
+from swarmstudy.data.reading import names
+from swarmstudy.data.reading.categories import match_categories
+
+_SAMPLE_ROWS, _LEAST_ROWS, _LEAST_ROWS_A_CLASS = 2000, 10, 5
+# The share of a target's variance that a near copy explains as it stands, and a rescaled copy.
+_NEARLY, _EXACTLY = 0.95, 0.9999
+_AGREEMENT, _TOLD, _ROWS_A_TERM, _MOST_LAG = 0.9, 0.5, 4, 400
+
+
+@dataclass(frozen=True)
+class Leak:
+    """Why a feature gives the target away, and whether it is plainly `derived` and no input."""
+
+    reason: str
+    derived: bool
+
+
+def find_leaks(data: Dataset) -> dict[int, Leak]:
+    """By feature. Test rows have no say.
+
+    An old prediction or a copy follows from the other features, as the target does. A sensor's raw
+    reading is close to the true value too, but nothing else in the table tells it.
+    """
+    schema, rows = data.schema, np.arange(0, data.pool, 1 + data.pool // _SAMPLE_ROWS)
+    titles, named = [column.name for column in schema.features], {}
+    if predictions := [at for at, name in enumerate(titles) if names.is_prediction(name)]:
+        errors = [at for at, name in enumerate(titles) if names.follows_from_prediction(name)]
+        named = dict.fromkeys(errors, Leak("belongs to an earlier prediction", True))
+        named |= dict.fromkeys(predictions, Leak("is an earlier prediction", True))
+    if len(rows) < _LEAST_ROWS:
+        return named
+    close = _of_classes(data, rows, schema.labels) if schema.labels else _of_amounts(data, rows)
+    derived = bool(close) and _others_tell_target(data, rows, {*close, *named})
+    return {at: Leak(reason, derived) for at, reason in close.items()} | named
+
+
+def _others_tell_target(data: Dataset, rows: Integers, suspects: set[int]) -> bool:
+    """Whether a linear fit, judged by leaving each row out, explains half of every target."""
+    others = [at for at in range(data.features.shape[1]) if at not in suspects]
+    others = others[:: 1 + _ROWS_A_TERM * len(others) // len(rows)]
+    features, truth = data.features[np.ix_(rows, others)], data.truth[rows]
+    targets = truth[:, None] == np.unique(truth) if data.schema.labels else truth
+    with np.errstate(all="ignore"):
+        basis, _ = np.linalg.qr(np.c_[np.ones(len(rows)), _centred(features, ~np.isnan(features))])
+        errors = (targets - basis @ (basis.T @ targets)) / (1 - (basis**2).sum(1))[:, None]
+        unexplained = (errors**2).mean(0) / targets.var(0)
+    return bool((unexplained.mean() if data.schema.labels else unexplained.max()) < _TOLD)
+
+
+def explained_share(truth: Floats, predicted: Floats) -> float:
+    """R² over the rows that have both; 0 if too few have."""
+    both = ~np.isnan(truth + predicted)
+    if 2 * both.sum() < len(both) or not (variance := truth[both].var()):
+        return 0.0
+    return float(1 - np.mean((truth - predicted)[both] ** 2) / variance)
+
+
+def _of_amounts(data: Dataset, rows: Integers) -> dict[int, str]:
+    leaks, measured = {}, np.array([column.categories is None for column in data.schema.features])
+    features = data.features[rows]
+    present = ~np.isnan(features)
+    with np.errstate(all="ignore"):
+        for target in data.truth[rows].T:
+            ours, theirs = (_centred(each, present) for each in (features, target[:, None]))
+            correlated = (ours * theirs).sum(0) ** 2 / (ours**2).sum(0) / (theirs**2).sum(0)
+            for at in np.flatnonzero(measured & (correlated > _NEARLY) & (present.mean(0) > 0.5)):
+                if _is_earlier_value(data.features[: data.pool, at], data.truth[: data.pool] * 1.0):
+                    continue
+                if explained_share(target * 1.0, features[:, at]) > _NEARLY:
+                    leaks[int(at)] = "nearly equals the target"
+                elif correlated[at] > _EXACTLY:
+                    leaks[int(at)] = "is the target in other units"
+    return leaks
+
+
+def _centred(columns: Floats, present: np.ndarray) -> Floats:
+    values = np.where(present, columns, 0.0)
+    return np.asarray(np.where(present, values - values.sum(0) / present.sum(0), 0.0))
+
+
+def _is_earlier_value(feature: Floats, targets: Floats) -> bool:
+    """In windows that users cut from a smooth series, the inputs are close to the target by right.
+
+    They follow it at some distance in rows, more closely than side by side.
+    """
+    feature, targets = feature[:_SAMPLE_ROWS], targets[:_SAMPLE_ROWS]
+    for target in targets.T:
+        side_by_side = np.nanstd(feature - target)
+        for lag in range(1, min(len(feature) // 2, _MOST_LAG)):
+            for ours, theirs in (feature[lag:], target[:-lag]), (feature[:-lag], target[lag:]):
+                if np.nanstd(ours - theirs) < 0.5 * side_by_side:
+                    return True
+    return False
+
+
+def _of_classes(data: Dataset, rows: Integers, labels: tuple[str, ...]) -> dict[int, str]:
+    leaks: dict[int, str] = {}
+    if len(rows) < _LEAST_ROWS_A_CLASS * len(labels):
+        return leaks
+    classes, everywhere = data.truth[rows], data.truth[: data.pool]
+    commonest = np.bincount(classes.astype(np.intp)).max() / len(rows)
+    for at, column in enumerate(data.schema.features):
+        codes, levels = pd.factorize(data.features[rows, at])
+        if not 1 < len(levels) <= len(labels):
+            continue
+        if (pd.factorize(data.features[: data.pool, at])[0] == pd.factorize(everywhere)[0]).all():
+            leaks[at] = "gives the label away"
+        # Two numbers, such as 0 and 1, agree with a label by being a good feature as well.
+        elif column.categories or len(levels) > 2:
+            written = [column.categories[int(v)] for v in levels] if column.categories else levels
+            same = np.r_[match_categories(labels, pd.Series(written), None), -1][codes] == classes
+            if same.mean() >= max(_AGREEMENT, (1 + commonest) / 2):
+                leaks[at] = "nearly equals the label"
+    return leaks

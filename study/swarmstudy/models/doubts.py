@@ -1,0 +1,77 @@
+"""Rows that are unlike any that a model learnt from, and so get a warning."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from swarmbp.base import Floats
+from swarmstudy.data.dataset import Schema
+from swarmstudy.data.encoder import Encoder
+from swarmstudy.data.windows import differenced
+from swarmstudy.errors import listing
+
+UNSEEN_CATEGORY = "unseen category"
+FAR_OUTSIDE = "far outside the training range"
+MOSTLY_EMPTY = "most cells are empty"
+EMPTY_COLUMN = "empty column"
+NO_WINDOW = "too few earlier rows"
+
+# Past either end of the training range by this share of its width.
+_FAR = 0.5
+_MOST_NAMES = 3
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """Masks (rows, the schema's inputs) of cells. In a window, any of a column's lags counts."""
+
+    names: list[str]
+    unseen: np.ndarray
+    far: np.ndarray
+    empty: np.ndarray
+
+    @classmethod
+    def of(cls, schema: Schema, encoder: Encoder, features: Floats) -> "Doubts":
+        cells, empty = differenced(features, encoder.anchor), np.isnan(features)
+        far, unseen = outside(cells, encoder.low, encoder.high, _FAR), np.zeros_like(empty)
+        if len(encoder.anchor):  # a trend may take a series' level anywhere
+            far &= ~encoder.is_level
+        for at, column in enumerate(schema.features):
+            if column.categories is not None:
+                seen = encoder.category[encoder.source == at]
+                far[:, at], unseen[:, at] = False, ~np.isin(cells[:, at], seen) & ~empty[:, at]
+        shape = len(features), len(schema.inputs), schema.window.lags if schema.window else 1
+        masks = (np.asarray(mask.reshape(shape).any(2)) for mask in (unseen, far, empty))
+        return cls([column.name for column in schema.inputs], *masks)
+
+    def warnings(self) -> pd.Series:
+        """A text for each row; empty if there is nothing to remark."""
+        texts = np.full(len(self.empty), "", object)
+        texts[2 * self.empty.sum(1) > len(self.names)] = f"{MOSTLY_EMPTY}; "
+        lacking = self.empty & self.empty.all(0)
+        masks = {EMPTY_COLUMN: lacking, UNSEEN_CATEGORY: self.unseen, FAR_OUTSIDE: self.far}
+        for kind, mask in masks.items():
+            rows = np.flatnonzero(mask.any(1))
+            patterns, inverse = np.unique(mask[rows], axis=0, return_inverse=True)
+            named = [listing(np.array(self.names)[each], _MOST_NAMES) for each in patterns]
+            texts[rows] += np.array([f"{kind}: {names}; " for names in named], object)[inverse]
+        return pd.Series(texts, dtype="str").str.removesuffix("; ")
+
+
+def outside(cells: Floats, low: Floats, high: Floats, margin: float) -> np.ndarray:
+    reach = margin * (high - low)
+    return np.asarray((cells < low - reach) | (cells > high + reach))
+
+
+def summary(warnings: pd.Series) -> str:
+    """Empty if no row has one."""
+    counts: Counter[str] = Counter()
+    for text, rows in warnings[warnings != ""].value_counts().items():
+        kinds = (MOSTLY_EMPTY, EMPTY_COLUMN, UNSEEN_CATEGORY, FAR_OUTSIDE, NO_WINDOW)
+        counts.update({kind: rows for kind in kinds if kind in text})
+    if not counts:
+        return ""
+    reasons = "; ".join(f"{kind} ({rows:,})" for kind, rows in counts.items())
+    return f"{(warnings != '').sum():,} of {len(warnings):,} rows have a warning: {reasons}."
