@@ -272,6 +272,13 @@ BELOW = {
     "a normalised copy": [HEAD, *BODY, [], [], ["归一化"], HEAD, *SCALED],
     "an untitled copy": [*BODY, [], *SCALED],
     "a copy straight under a title": [HEAD, *BODY, ["normalised"], *SCALED[:20]],
+    "a copy with no gap": [HEAD, *BODY, *SCALED],
+    "a mean under the target": [HEAD, *BODY, ["", "", "", 11.8]],
+    "a score below": [HEAD, *BODY, [], ["", "", "R2", 0.98]],
+    "pandas' description": [
+        *NUMBERED,
+        *TABLE.describe().round(4).reset_index().to_numpy().tolist(),
+    ],
     "a wider table": [HEAD, *BODY, [], [*HEAD, "old"], *([*row, 1.5] for row in BODY[:8])],
     "a narrower table": [HEAD, *BODY, [], ["rate", 0.1], ["epochs", 100]],
     "another header": [HEAD, *BODY, [], list("wxyz"), *BODY[::-5]],
@@ -283,6 +290,23 @@ BELOW = {
 def test_the_table_ends_where_it_ends(sheet, name):
     assert_is_the_table(loaded := sheet(BELOW[name]))
     assert loaded.notes
+
+
+def test_a_table_beside_the_first_is_a_question(sheet):
+    rows = [[*HEAD, "", *HEAD], *([*a, "", *b] for a, b in zip(BODY, SCALED, strict=True))]
+    with pytest.raises(UserError, match=r"columns 6-9.*--ignore"):
+        sheet(rows)
+    assert_is_the_table(sheet(rows, ignore="6-9"))
+
+
+@pytest.mark.parametrize("cells", [["mean", "max"], ["low", "average", "high"], ["25%", "50%"]])
+def test_categories_named_like_statistics_are_samples(sheet, cells):
+    rows = [[cells[number % len(cells)], *row] for number, row in enumerate(BODY)]
+    assert sheet([["kind", *HEAD], *rows]).facts()["rows"] == 40
+
+
+def test_steady_growth_is_no_copy_of_itself(sheet):
+    assert sheet([[step, 1.1**step, 1.2**step] for step in range(40)]).facts()["rows"] == 40
 
 
 def test_blocks_of_one_table_stay_one(sheet):

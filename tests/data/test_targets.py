@@ -81,6 +81,10 @@ def test_an_old_models_output_is_neither_target_nor_feature(loaded, extra, left_
     assert (facts["target"], facts["ignored"], facts["features"]) == ("strength", left_out, 3)
 
 
+def test_a_forecast_of_something_else_is_a_feature(loaded):
+    assert loaded(TABLE.rename(columns={"c": "风速预测值"})).facts()["features"] == 3
+
+
 def test_a_lone_predicted_value_is_what_is_to_be_predicted(loaded):
     table = TABLE.rename(columns={"strength": "预测值"})
     assert loaded(table).facts()["target"] == "预测值"

@@ -112,6 +112,20 @@ def test_a_missing_value_is_a_step_and_is_filled_from_the_past(here):
     assert result.data.features[8:10].tolist() == [[81, 81], [81, 121]]
 
 
+@pytest.mark.parametrize("table", [seasonal(40), with_weather(40)])
+def test_a_date_with_nothing_beside_it_is_a_step(loaded, table):
+    result = loaded(table.drop(20).set_index("date").asfreq("D").reset_index(), lags=2)
+    assert (result.unlabelled, result.facts()["rows"]) == (1, 37)
+    assert "gaps" not in result.describe("d")
+
+
+def test_a_lone_column_may_have_decimal_commas(here):
+    seasonal(40)["load"].to_csv("d.csv", index=False, sep=";", decimal=",")
+    assert (
+        read(here / "d.csv", lags=1).data.truth[:, 0].tolist() == seasonal(40)["load"][1:].tolist()
+    )
+
+
 @pytest.mark.parametrize("freq", ["D", "B", "MS", "ME", "QS", "15min", "W"])
 def test_gaps_are_reported_and_the_dates_go_on(loaded, cli, freq):
     whole = seasonal(66, freq)

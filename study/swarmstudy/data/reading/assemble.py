@@ -14,6 +14,7 @@ from swarmstudy.data.reading.builtin import builtin_table
 from swarmstudy.data.reading.cells import is_missing, numbers
 from swarmstudy.data.reading.columns import DATES, reason_to_ignore, stray_word
 from swarmstudy.data.reading.dates import looks_dated
+from swarmstudy.data.reading.extent import check_one_table
 from swarmstudy.data.reading.features import Features, read_features
 from swarmstudy.data.reading.hints import hints
 from swarmstudy.data.reading.leaks import find_leaks
@@ -55,6 +56,7 @@ class _Roles:
         if len(self.group) > 1:
             raise UserError("'group' must be one column.")
         self.dropped |= dict.fromkeys(self.group, "the group")
+        check_one_table(table, set(self.dropped))
         self.targets = find_targets(table, options, set(self.dropped))
         taken = set(self.targets.columns)
         categorical = set(table.find(options.categorical, "categorical"))

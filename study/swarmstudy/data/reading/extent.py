@@ -1,4 +1,4 @@
-"""Where a table ends, in a grid that may hold another below it."""
+"""Where a table ends, in a grid that may hold another below or beside it."""
 
 from dataclasses import dataclass, field
 
@@ -10,6 +10,8 @@ from swarmbp.base import Integers
 from swarmstudy.data.reading.cells import MISSING_NUMBER, is_number, rough_numbers
 from swarmstudy.data.reading.grid import Grid, Row
 from swarmstudy.data.reading.header import is_heading, numeric_columns
+from swarmstudy.data.reading.ranges import in_words
+from swarmstudy.data.reading.table import Table
 from swarmstudy.errors import UserError
 
 _MOST_BREAKS, _SAMPLE_ROWS, _SAMPLE_COLUMNS, _LEAST_TABLE_ROWS = 50, 200, 20, 5
@@ -43,9 +45,17 @@ def find_extent(
         lone = grid.filled[rows[at]].sum() == 1 and len(numeric) > 1
         is_text[at] = parted or lone or grid.rows(rows[at : at + 1])[0] in top
     data, text = rows[~is_text], rows[is_text]
-    if stated or not numeric or not len(data):
-        return Extent(data if len(data) else rows, text)
+    # A lone cell outside the numbers may be a sample's, which its column will show.
+    skipped = text[grid.filled[np.ix_(text, np.array(numeric, int))].any(1)]
+    if not len(data):
+        return Extent(rows, rows[:0])
+    whole = Extent(np.setdiff1d(rows, skipped, assume_unique=True), skipped)
+    if stated or not numeric:
+        return whole
     starts = np.flatnonzero(np.diff(data) > 1) + 1
+    half = len(data) // 2
+    if not len(starts) and _rescaled(grid, data[:half], data[half:]):
+        starts = np.array([half])
     blocks = np.split(data, starts[:_MOST_BREAKS])
     for number, block in enumerate(blocks[1:]):
         above = data[: starts[number]]
@@ -53,7 +63,8 @@ def find_extent(
         unseen = [row for row in between if row not in top]
         columns = grid.filled[above[:_SAMPLE_ROWS]].any(0)
         headed = any(sum(map(bool, row)) > max(1, columns.sum() / 2) for row in unseen)
-        other = headed or _other_columns(grid, block, columns) or _rescaled(grid, above, block)
+        reshaped = (len(block) > 1 or block[0] == data[-1]) and _other_columns(grid, block, columns)
+        other = headed or reshaped or _rescaled(grid, above, block)
         if not other and not (unseen and len(unseen) < len(between)):
             continue
         first = f"{above[0] + 1}-{above[-1] + 1}"
@@ -64,8 +75,23 @@ def find_extent(
                 " to read with --rows, and any test rows with --test-rows."
             )
         note = f"{file}: not used: a second table in rows {rest}; --rows chooses"
-        return Extent(above, text[text < above[-1]], [note])
-    return Extent(data, text)
+        return Extent(whole.rows[whole.rows <= above[-1]], skipped[skipped < above[-1]], [note])
+    return whole
+
+
+def check_one_table(table: Table, ignored: set[int]) -> None:
+    """Past a blank column, the same names again are another table and no more features."""
+    blocks = np.split(np.arange(len(table.names)), np.flatnonzero(np.diff(table.positions) > 1) + 1)
+    seen: set[str] = set()
+    for block in blocks:
+        titles = {table.names[index] for index in block if index not in ignored} - {""}
+        if len(titles & seen) > max(1, len(titles) / 2):
+            (span,) = in_words(table.positions[index] + 1 for index in block)
+            raise UserError(
+                f"{table.file} has a second table in columns {span}, under the same names. Give"
+                " one table's columns to --ignore."
+            )
+        seen |= titles
 
 
 def heading_rows(grid: Grid, rows: Integers, numeric: list[int]) -> np.ndarray:
@@ -90,14 +116,13 @@ def heading_rows(grid: Grid, rows: Integers, numeric: list[int]) -> np.ndarray:
 
 def _other_columns(grid: Grid, block: Integers, columns: np.ndarray) -> bool:
     theirs = grid.filled[block[:_SAMPLE_ROWS]].mean(0) > 0.5
-    differ = (theirs & ~columns).any() or 2 * (theirs & columns).sum() <= columns.sum()
-    return len(block) > 1 and bool(differ)
+    return bool((theirs & ~columns).any() or 2 * (theirs & columns).sum() <= columns.sum())
 
 
 def _rescaled(grid: Grid, above: Integers, block: Integers) -> bool:
     """Whether the block repeats the table's first rows, with some column in other units."""
     count = min(len(above), len(block), _SAMPLE_ROWS)
-    ratios = []
+    ratios, irregular = [], False
     for index in range(min(grid.shape[1], _SAMPLE_COLUMNS) if count >= _LEAST_TABLE_ROWS else 0):
         ours, theirs = (rough_numbers(grid.column(index, rows[:count])) for rows in (above, block))
         both = ~np.isnan(ours + theirs)
@@ -105,4 +130,6 @@ def _rescaled(grid: Grid, above: Integers, block: Integers) -> bool:
             if np.corrcoef(ours[both], theirs[both])[0, 1] < _SAME_SHAPE:
                 return False
             ratios.append(theirs[both].std() / ours[both].std())
-    return any(not 0.8 < ratio < 1.25 for ratio in ratios)
+            irregular |= {-1, 1} <= set(np.sign(np.diff(ours[both])))
+    # Steady growth repeats itself on another scale too.
+    return irregular and any(not 0.8 < ratio < 1.25 for ratio in ratios)

@@ -34,7 +34,7 @@ class Features:
         kept = [at for at, column in enumerate(self.columns) if column.position not in reasons]
         values = self.values if len(kept) == len(self.columns) else self.values[:, kept]
         columns = [self.columns[at] for at in kept]
-        return replace(self, columns=columns, values=values, dropped=reasons | self.dropped)
+        return replace(self, columns=columns, values=values, dropped=self.dropped | reasons)
 
 
 def read_features(table: Table, free: list[int], kept: set[int], options: DataOptions) -> Features:

@@ -1,5 +1,6 @@
 """Find the table in a grid of text: without titles, notes, statistics or other tables."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -128,9 +129,13 @@ def _remark_rows(grid: Grid, kept: list[int], titles: Row, rows: Integers) -> np
     remarks = counts == 0
     lone = np.flatnonzero(counts == 1) if len(kept) > 1 else rows[:0]
     for at in np.flatnonzero(filled[lone].any(0)):
-        values = set(grid.column(kept[at], rows[counts > 1][:1000]).to_pylist())
+        values = grid.column(kept[at], rows[counts > 1][:1000]).to_pylist()
+        shapes = set(map(_shape, values))  # a date or ID whose other cells are missing is no remark
         cells = grid.column(kept[at], rows[own := lone[filled[lone, at]]]).to_pylist()
-        remarks[own] = [is_word(cell) and cell not in values for cell in cells]
+        remarks[own] = [is_word(cell) and _shape(cell) not in shapes for cell in cells]
+    if len(kept) > 2 and (counts > 1).any():  # such as a mean under the last column
+        end = np.flatnonzero(counts > 1)[-1] + 1
+        remarks[end:] |= filled[end:, -1]
     if any(titles):
         again = np.arange(len(rows))
         for index, title in zip(kept[:8], titles, strict=False):
@@ -139,6 +144,10 @@ def _remark_rows(grid: Grid, kept: list[int], titles: Row, rows: Integers) -> np
         (first,) = grid.rows(rows[:1])
         remarks[0] |= all(first[index] in ("", *DASHES) for index in kept)
     return np.asarray(remarks)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
 
 
 def _check_lengths(file: str, grid: Grid, rows: Integers, columns: list[int]) -> None:

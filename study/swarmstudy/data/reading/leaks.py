@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from swarmbp.base import Floats, Integers
-from swarmstudy.data.dataset import Dataset
+from swarmstudy.data.dataset import Column, Dataset
 from swarmstudy.data.reading import names
 from swarmstudy.data.reading.categories import match_categories
 
@@ -32,7 +32,9 @@ def find_leaks(data: Dataset) -> dict[int, Leak]:
     """
     schema, rows = data.schema, np.arange(0, data.pool, 1 + data.pool // _SAMPLE_ROWS)
     titles, named = [column.name for column in schema.features], {}
-    if predictions := [at for at, name in enumerate(titles) if names.is_prediction(name)]:
+    predictions = [at for at, name in enumerate(titles) if names.is_prediction(name)]
+    # A forecast of the wind is an input for one of power.
+    if predictions := [at for at in predictions if _could_predict_target(data, rows, at)]:
         errors = [at for at, name in enumerate(titles) if names.follows_from_prediction(name)]
         named = dict.fromkeys(errors, Leak("belongs to an earlier prediction", True))
         named |= dict.fromkeys(predictions, Leak("is an earlier prediction", True))
@@ -43,11 +45,25 @@ def find_leaks(data: Dataset) -> dict[int, Leak]:
     return {at: Leak(reason, derived) for at, reason in close.items()} | named
 
 
+def _could_predict_target(data: Dataset, rows: Integers, at: int) -> bool:
+    values = data.features[rows, at]
+    if labels := data.schema.labels:
+        return bool((_as_classes(values, data.schema.features[at], labels) >= 0).mean() > 0.5)
+    return any(explained_share(target * 1.0, values) > 0 for target in data.truth[rows].T)
+
+
+def _as_classes(values: Floats, column: Column, labels: tuple[str, ...]) -> Floats:
+    """The class that each value names, or -1."""
+    codes, levels = pd.factorize(values)
+    written = [column.categories[int(level)] for level in levels] if column.categories else levels
+    return np.asarray(np.append(match_categories(labels, pd.Series(written), None), -1)[codes])
+
+
 def _others_tell_target(data: Dataset, rows: Integers, suspects: set[int]) -> bool:
     """Whether a linear fit, judged by leaving each row out, explains half of every target."""
     others = [at for at in range(data.features.shape[1]) if at not in suspects]
     others = others[:: 1 + _ROWS_A_TERM * len(others) // len(rows)]
-    features, truth = data.features[np.ix_(rows, others)], data.truth[rows]
+    features, truth = data.features[rows][:, others], data.truth[rows]
     targets = truth[:, None] == np.unique(truth) if data.schema.labels else truth
     with np.errstate(all="ignore"):
         basis, _ = np.linalg.qr(np.c_[np.ones(len(rows)), _centred(features, ~np.isnan(features))])
@@ -109,15 +125,14 @@ def _of_classes(data: Dataset, rows: Integers, labels: tuple[str, ...]) -> dict[
     classes, everywhere = data.truth[rows], data.truth[: data.pool]
     commonest = np.bincount(classes.astype(np.intp)).max() / len(rows)
     for at, column in enumerate(data.schema.features):
-        codes, levels = pd.factorize(data.features[rows, at])
+        _, levels = pd.factorize(data.features[rows, at])
         if not 1 < len(levels) <= len(labels):
             continue
         if (pd.factorize(data.features[: data.pool, at])[0] == pd.factorize(everywhere)[0]).all():
             leaks[at] = "gives the label away"
         # Two numbers, such as 0 and 1, agree with a label by being a good feature as well.
         elif column.categories or len(levels) > 2:
-            written = [column.categories[int(v)] for v in levels] if column.categories else levels
-            same = np.r_[match_categories(labels, pd.Series(written), None), -1][codes] == classes
+            same = _as_classes(data.features[rows, at], column, labels) == classes
             if same.mean() >= max(_AGREEMENT, (1 + commonest) / 2):
                 leaks[at] = "nearly equals the label"
     return leaks

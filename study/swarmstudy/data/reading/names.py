@@ -47,7 +47,7 @@ _DATE_PARTS = {
 _NOTES = "notes?|remarks?|comments?|备注|说明|注释|注"
 STATISTIC = (
     r"(?:(?:grand |sub)?totals?|sum|mean|average|avg|median|max(?:imum)?|min(?:imum)?|range|count"
-    r"|variance|var|sd|std|st\.? ?dev|std\.? ?dev|standard deviation|\d\d%"
+    r"|variance|var|sd|std|st\.? ?dev|std\.? ?dev|standard deviation"
     "|合计|总计|小计|总和|求和|平均[值数]?|均值|中位数|众数|[最极][大小]值?|极差|方差|标准偏?差|变异系数"
     "|偏度|峰度)[ .:：]*"
 )

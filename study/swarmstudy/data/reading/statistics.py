@@ -24,7 +24,7 @@ def statistic_rows(grid: Grid, kept: list[int], rows: Integers) -> np.ndarray:
         if (named := labels.str.fullmatch(names.STATISTIC, case=False).to_numpy()).any():
             # Among a few categories, such as low, average and high, it is one more.
             others = labels[~named & (labels != "")]
-            among_categories = 2 * others.nunique() < len(others)
+            among_categories = 2 * others.nunique() < len(others) or 2 * named.sum() > len(rows)
             unique = ~labels.duplicated(keep=False).to_numpy()
             closing = np.arange(len(rows)) >= len(rows) - _MOST_ROWS
             mask |= named & unique & closing if among_categories else named
@@ -38,7 +38,7 @@ def _closing_statistics(grid: Grid, kept: list[int], rows: Integers) -> int:
     columns: dict[int, Floats] = {}
 
     def is_statistic(row: Row, at: int, samples: int) -> bool:
-        possible, chance, repeats = np.ones(9, bool), 1.0, np.ones(samples, bool)
+        possible, chance, repeats = np.ones(1, bool), 1.0, np.ones(samples, bool)
         for index in kept:
             if index not in columns:
                 columns[index] = rough_numbers(grid.column(index, rows))
@@ -47,7 +47,9 @@ def _closing_statistics(grid: Grid, kept: list[int], rows: Integers) -> int:
                 continue
             decimals = len(row[index].replace(",", ".").partition(".")[2])
             rounding = 0.51 * 10.0**-decimals + 1e-9 * abs(value)
-            possible &= np.abs(np.fromiter(_statistics(above), float) - value) <= rounding
+            possible = possible & (
+                np.abs(np.fromiter(_statistics(above), float) - value) <= rounding
+            )
             if not possible.any():
                 return False
             near = np.abs(above - value) <= rounding
@@ -66,5 +68,6 @@ def _closing_statistics(grid: Grid, kept: list[int], rows: Integers) -> int:
 def _statistics(values: Floats) -> Iterator[float]:
     values = values[~np.isnan(values)]
     low, high, variance = values.min(), values.max(), values.var(ddof=1)
-    yield from (low, high, high - low, values.sum(), values.mean(), float(np.median(values)))
+    yield from (low, high, high - low, values.sum(), values.mean())
+    yield from np.quantile(values, [0.25, 0.5, 0.75])
     yield from (variance, np.sqrt(variance), np.sqrt(variance * (1 - 1 / len(values))))

@@ -77,7 +77,7 @@ def _by_name(table: Table, free: list[int]) -> Targets | None:
             )
             raise UserError(f"The target may be {candidates}. Name one with --target.")
         if usual:
-            return Targets(usual, "by its name")
+            return Targets(usual, "by its heading" if usual is under_heading else "by its name")
     numbered = called(names.is_numbered_target)
     if len(numbered) > 1 and numbered == free[-len(numbered) :] != free:
         return Targets(numbered, "by their names")

@@ -120,6 +120,10 @@ def _split(lines: Iterable[str], delimiter: str, quote: str) -> Iterator[list[st
 
 def _delimiter(sample: list[str], quote: str) -> str:
     """The one that gives rows of one width, whose cells are numbers and hold no delimiter."""
+    # One column with decimal commas shows by its header, or by zeros after a comma.
+    lone = len(sample) > 2 and all(re.fullmatch(r"-?\d+(,\d+)?\s*", line) for line in sample[1:])
+    if lone and ("," not in sample[0] or re.search(r",0\d", "".join(sample))):
+        return ";"
     fits = {delimiter: _fit(sample, delimiter, quote) for delimiter in _DELIMITERS}
     (tab_rows, tab_cells), (space_rows, space_cells) = fits["\t"], fits[_SPACES]
     # Tabs are spaces too, and only tabs can keep an empty cell or a label such as "type 1".
