@@ -143,6 +143,8 @@ def test_gaps_are_reported_and_the_dates_go_on(loaded, cli, freq):
     ("dates", "following"),
     [
         ({"year": np.arange(1980, 2020)}, "2020"),
+        ({"date": np.arange(45292 - 40, 45292)}, "2024-01-01"),
+        ({"month": pd.date_range("2010", periods=40, freq="MS").strftime("%b-%y")}, "2013-05-01"),
         ({"date": pd.date_range("2010", periods=40, freq="MS").strftime("%d/%m/%Y")}, "2013-05-01"),
         ({"quarter": pd.period_range("2010Q1", periods=40, freq="Q").astype(str)}, "2020-01-01"),
         ({"年月": pd.date_range("2010", periods=40, freq="MS").strftime("%Y%m")}, "2013-05-01"),
@@ -160,6 +162,7 @@ def test_dates_as_people_write_them_go_on(loaded, cli, dates, following):
     ("table", "options", "message"),
     [
         (pd.concat([seasonal(30)] * 2), {}, "share their date"),
+        (seasonal(30).assign(load=["#DIV/0!", *range(29)]), {}, "row 2.*not a number"),
         (seasonal(30), {"lags": 25}, "5 windows"),
         (seasonal(30), {"lags": 40}, "0 windows"),
         (with_weather(), {"lags": 3, "target": "sky"}, "holds words"),

@@ -140,9 +140,7 @@ def _entry(
 
 def _latest(loaded: LoadedData, design: Design) -> list[tuple[int, str]]:
     data, timeline = loaded.data, loaded.timeline
-    if design.spec.in_time and not design.dates and not data.schema.window:
-        timeline = timeline if timeline and timeline.column is None else None
-    elif loaded.time_order is None and not design.spec.in_time:
+    if loaded.time_order is None and not design.spec.in_time:
         return []
     order = timeline.order if timeline else np.arange(data.pool)
     rows = np.r_[order, data.pool : len(data.truth)][-_SHOWN_STEPS:]

@@ -69,7 +69,8 @@ def _keys(written: Sequence[str], values: Floats | None = None) -> list[Key]:
     if values is None:
         column = pd.Series(written, dtype="str")
         values, _ = numbers(Table.of("", [column], [], np.arange(len(written))), 0, ".")
-    texts = (t.title() if t.lower() in BOOLEANS else " ".join(t.split()) for t in written)
+    tidy = (" ".join(unicodedata.normalize("NFC", text).split()) for text in written)
+    texts = (text.title() if text.lower() in BOOLEANS else text for text in tidy)
     # Past 2**53, a float cannot tell neighbouring codes apart.
     return [
         (False, float(value), "") if abs(value) < 2**53 else (True, 0.0, text)

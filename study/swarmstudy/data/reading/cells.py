@@ -1,6 +1,7 @@
 """What a cell's text means: a number, a missing value or a word."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,12 @@ _ANY_NUMBER = re.compile(rf"[-+−(]?[$¥￥€£]? ?(?:{_STYLES['.']}|{_STYLES[
 
 
 def is_number(cell: str) -> bool:
-    return _ANY_NUMBER.fullmatch(cell) is not None
+    return _ANY_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell)) is not None
+
+
+def outline(cell: str) -> str:
+    """The same for all of a column's dates, or all its IDs."""
+    return re.sub(r"\d+", "0", cell)
 
 
 def is_word(cell: str) -> bool:

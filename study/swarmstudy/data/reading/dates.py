@@ -21,6 +21,7 @@ _ANY_DATE = re.compile(
     re.IGNORECASE,
 )
 _OFFSET = re.compile(r":\d\d(?:\.\d+)? ?([-+])(\d\d):?(\d\d)$")
+_EXCEL_DAYS = 10_000, 73_050  # from 1927 to 2099
 _FIRST_LOOK = 20
 _MOST = 0.9
 
@@ -66,6 +67,18 @@ def read_dates(text: pd.Series) -> list[pd.Series]:
         layouts = [(layout, False) for layout in _layouts(next(iter(text.dropna()), ""))]
         # Cell by cell is a hundred times slower, but copes with any mixture.
         return parsed(layouts) or parsed([("mixed", False), ("mixed", True)])
+
+
+def numbers_as_dates(numbers: pd.Series) -> pd.Series:
+    """Months written as 202401, and Excel's count of days. Years and all else stay numbers."""
+    present = numbers.dropna()
+    if present.between(190_001, 209_912).all() and (present % 100).between(1, 12).all():
+        return pd.to_datetime(
+            pd.DataFrame({"year": numbers // 100, "month": numbers % 100, "day": 1})
+        )
+    if present.between(*_EXCEL_DAYS).all():
+        return pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
+    return numbers
 
 
 def _layouts(cell: str) -> list[str]:

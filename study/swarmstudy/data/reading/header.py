@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import median_high
 
 from swarmstudy.data.reading import names
-from swarmstudy.data.reading.cells import MISSING, is_number, is_word
+from swarmstudy.data.reading.cells import MISSING, is_number, is_word, outline
 from swarmstudy.data.reading.grid import Row
 from swarmstudy.errors import UserError
 
@@ -28,6 +28,11 @@ def find_header(
         numbers = any(is_number(rows[at][index]) for index in numeric)
         return filled[at] < 0.6 * typical and (not numbers or is_heading(rows[at], numeric))
 
+    def has_key(at: int) -> bool:
+        """A row with a date or ID like those below is a sample, whatever its other cells are."""
+        cell, last = rows[at][0], rows[-1][0]
+        return at > first and is_word(cell) and cell != outline(cell) == outline(last)
+
     def merit(at: int) -> tuple[bool, int, bool]:
         return at in known, len(set(rows[at]) - {""}), any(map(names.is_target, rows[at]))
 
@@ -36,7 +41,7 @@ def find_header(
         return None, first
     # Lines of "key, value" can stand above a header, but they are shorter than it.
     full = (at for at in range(first, len(rows)) if filled[at] >= typical)
-    end = next((at for at in full if not is_heading(rows[at], numeric)), len(rows))
+    end = next((at for at in full if not is_heading(rows[at], numeric) or has_key(at)), len(rows))
     headings = [
         at for at in range(first, end) if is_heading(rows[at], numeric) and not is_title(at)
     ]

@@ -1,6 +1,5 @@
 """Find the table in a grid of text: without titles, notes, statistics or other tables."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from swarmbp.base import Integers
 from swarmstudy.data.reading import names
-from swarmstudy.data.reading.cells import DASHES, is_number, is_word
+from swarmstudy.data.reading.cells import DASHES, is_number, is_word, outline
 from swarmstudy.data.reading.extent import find_extent, heading_rows
 from swarmstudy.data.reading.grid import Grid, Row, check_size
 from swarmstudy.data.reading.header import find_header, numeric_columns
@@ -130,9 +129,11 @@ def _remark_rows(grid: Grid, kept: list[int], titles: Row, rows: Integers) -> np
     lone = np.flatnonzero(counts == 1) if len(kept) > 1 else rows[:0]
     for at in np.flatnonzero(filled[lone].any(0)):
         values = grid.column(kept[at], rows[counts > 1][:1000]).to_pylist()
-        shapes = set(map(_shape, values))  # a date or ID whose other cells are missing is no remark
+        outlines = set(
+            map(outline, values)
+        )  # a date or ID whose other cells are missing is no remark
         cells = grid.column(kept[at], rows[own := lone[filled[lone, at]]]).to_pylist()
-        remarks[own] = [is_word(cell) and _shape(cell) not in shapes for cell in cells]
+        remarks[own] = [is_word(cell) and outline(cell) not in outlines for cell in cells]
     if len(kept) > 2 and (counts > 1).any():  # such as a mean under the last column
         end = np.flatnonzero(counts > 1)[-1] + 1
         remarks[end:] |= filled[end:, -1]
@@ -144,10 +145,6 @@ def _remark_rows(grid: Grid, kept: list[int], titles: Row, rows: Integers) -> np
         (first,) = grid.rows(rows[:1])
         remarks[0] |= all(first[index] in ("", *DASHES) for index in kept)
     return np.asarray(remarks)
-
-
-def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
 
 
 def _check_lengths(file: str, grid: Grid, rows: Integers, columns: list[int]) -> None:

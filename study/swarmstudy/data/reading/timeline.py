@@ -11,7 +11,13 @@ from swarmbp.base import Floats, Integers
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.reading import names
 from swarmstudy.data.reading.cells import rough_numbers
-from swarmstudy.data.reading.dates import TIME_OF_DAY, YEARLESS, looks_dated, read_dates
+from swarmstudy.data.reading.dates import (
+    TIME_OF_DAY,
+    YEARLESS,
+    looks_dated,
+    numbers_as_dates,
+    read_dates,
+)
 from swarmstudy.data.reading.spacing import regularity
 from swarmstudy.data.reading.table import Table, as_text
 from swarmstudy.data.serial import neighbours_depend, window_direction
@@ -114,9 +120,7 @@ def _candidates(table: Table, columns: dict[int, pd.Series]) -> Iterator[_Candid
                 yield _Candidate((at, other), [day + time for day in readings], kind)
             yield _Candidate((at,), readings, kind)
         elif names.is_calendar(name):
-            months = pd.to_datetime(as_text(column), format="%Y%m", errors="coerce")
-            are_months = months.notna().all() and (as_text(column).str.len() == len("YYYYMM")).all()
-            yield _Candidate((at,), [months if are_months else _numbers(column)], "date")
+            yield _Candidate((at,), [numbers_as_dates(_numbers(column))], "date")
         # A duration that was set to a few values is a factor of an experiment.
         elif names.is_clock(name) and _numbers(column).nunique() > _MOST * len(column):
             yield _Candidate((at,), [_numbers(column)], "clock")
