@@ -17,6 +17,18 @@ def here(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def loaded(here):
+    """Saves a DataFrame as d.csv, and reads that."""
+    from helpers import read
+
+    def of(table, **options):
+        table.to_csv("d.csv", index=False)
+        return read(here / "d.csv", **options)
+
+    return of
+
+
+@pytest.fixture
 def cli(monkeypatch, capsys):
     """Runs the command line in this process: arguments -> (exit status, output, errors)."""
     from swarmstudy.cli import main

@@ -140,6 +140,12 @@ def test_sparse_targets_are_classes(here):
         ({"a": X[:, 0], "b": X[:, 1], "c": X[:, 2], "z": Y}, list("abc"), {"target_path": "z"}, 0),
         ({"a": X[:, 0], "b": X[:, 1:], "z": Y}, list("zab"), {"join": "columns", "target": "z"}, 0),
         ({"a": np.c_[X, Y][:20], "b": np.c_[X, Y][20:]}, list("ab"), {}, 0),
+        (
+            {"data": np.c_[X, Y][:25], "more_labels": np.c_[X, Y][25:]},
+            ["data", "more_labels"],
+            {},
+            0,
+        ),
         ({"a": X[:20], "b": X[20:], "z": Y}, list("ab"), {"target_path": "z"}, 0),
         (
             {"x_train": X[:30], "y_train": Y[:30], "x_test": X[30:], "y_test": Y[30:]},

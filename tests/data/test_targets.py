@@ -13,15 +13,6 @@ TABLE, RNG = amounts(60), np.random.default_rng(0)
 OLD = (TABLE["strength"] + RNG.normal(0, 0.5, 60)).round(2)
 
 
-@pytest.fixture
-def loaded(here):
-    def of(table, **options):
-        table.to_csv("d.csv", index=False)
-        return read(here / "d.csv", **options)
-
-    return of
-
-
 @pytest.mark.parametrize("name", ["输出", "实际值", "Output (MPa)", "输出值/mm", "fault_type", "y"])
 def test_a_name_shows_the_target_wherever_it_stands(loaded, name):
     facts = loaded(TABLE[["strength", "a", "b", "c"]].rename(columns={"strength": name})).facts()

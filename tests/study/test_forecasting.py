@@ -32,15 +32,6 @@ def with_weather(rows=120):
     return table
 
 
-@pytest.fixture
-def loaded(here):
-    def of(table, **options):
-        table.to_csv("d.csv", index=False)
-        return read(here / "d.csv", **options)
-
-    return of
-
-
 @given(lags=st.integers(1, 9), horizon=st.integers(1, 6), newest_first=st.booleans())
 def test_windows_hold_what_was_known_at_the_origin(tmp_path_factory, lags, horizon, newest_first):
     table, path = with_weather(50).drop(columns="sky"), tmp_path_factory.getbasetemp() / "s.csv"
@@ -228,7 +219,9 @@ def test_gapso_plus_follows_a_season_and_a_trend_past_the_training_range(here, l
     assert plus < naive / 3
     recorded = results.predictions.query("method == 'naive'")
     assert recorded["prediction"].tolist() == table["load"][239 - recorded["row"]].tolist()
-    entry = results.manifest.datasets[0]
+    entry, page = results.manifest.datasets[0], (here / "out/report.html").read_text("utf-8")
+    assert "<li>the lags were chosen" in page
+    assert "Left out: date." in page
     drawn = FigureData(results, entry).latest_predictions()["load"]["gapso-plus"]
     assert drawn["truth"].tolist() == table["load"][-len(recorded) :].tolist()
     assert entry.latest[drawn["step"].iloc[-1]] == (1, "2020-08-27")

@@ -12,7 +12,7 @@ import jinja2
 from swarmstudy.analysis.figure_data import FigureData
 from swarmstudy.analysis.inference import ALPHA
 from swarmstudy.analysis.results import Results
-from swarmstudy.errors import printable, printable_lines
+from swarmstudy.errors import listing, printable, printable_lines
 from swarmstudy.report import plot_scores, style, tabulate
 from swarmstudy.report.figures import CaptionedFigure, DatasetFigures
 from swarmstudy.report.messages import Messages
@@ -71,6 +71,8 @@ def _section(
         tables.append((*shown, caption + cut if len(shown.rows) < len(whole.rows) else caption))
     target = ", ".join(column.name for column in entry.columns.targets)
     notes = [messages("facts", **entry.facts | {"target": target})]
+    if ignored := entry.facts["ignored"]:
+        notes.append(messages("ignored", columns=listing(ignored)))
     notes.append(design_note(entry, results.manifest.seeds, messages))
     if any(variant.axes for variant in variants):
         notes.append(messages("best_point_note"))
@@ -79,6 +81,7 @@ def _section(
         "name": entry.name,
         "verdicts": verdicts(results, entry.name, messages),
         "notes": messages("between_sentences").join(notes),
+        "reading": list(map(printable, entry.facts["notes"])),
         "tables": tables,
         "figures": [_saved(figure, entry.name, out) for figure in figures],
     }
@@ -92,6 +95,7 @@ def _overall(results: Results, messages: Messages, out: DerivedFiles) -> dict[st
         "name": messages("overall"),
         "verdicts": rank_verdict(results, messages),
         "notes": "",
+        "reading": [],
         "tables": [(*table, "")],
         "figures": [_saved(CaptionedFigure("ranks", diagram, messages("ranks_caption")), "", out)],
     }

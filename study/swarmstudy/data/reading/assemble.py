@@ -8,23 +8,20 @@ import pandas as pd
 
 from swarmbp.base import Integers
 from swarmstudy.data.copies import find_copies
-from swarmstudy.data.dataset import Column, Dataset, Schema
-from swarmstudy.data.reading import names
+from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.reading.builtin import builtin_table
-from swarmstudy.data.reading.cells import is_missing, numbers
-from swarmstudy.data.reading.columns import DATES, reason_to_ignore, stray_word
-from swarmstudy.data.reading.dates import looks_dated
-from swarmstudy.data.reading.extent import check_one_table
-from swarmstudy.data.reading.features import Features, read_features
+from swarmstudy.data.reading.cells import is_missing
+from swarmstudy.data.reading.columns import DATES
+from swarmstudy.data.reading.features import read_features
 from swarmstudy.data.reading.hints import hints
 from swarmstudy.data.reading.leaks import find_leaks
 from swarmstudy.data.reading.loaded import LoadedData
 from swarmstudy.data.reading.options import LAYOUT_KEYS, DataOptions
+from swarmstudy.data.reading.roles import Roles
 from swarmstudy.data.reading.series import Series, Tested, later_half, make_windows, series_timeline
 from swarmstudy.data.reading.sources import read_table
 from swarmstudy.data.reading.table import Table
-from swarmstudy.data.reading.target import find_targets
-from swarmstudy.data.reading.task import read_targets, unlabelled
+from swarmstudy.data.reading.task import read_targets, series_values, unlabelled
 from swarmstudy.data.reading.timeline import find_timeline
 from swarmstudy.errors import UserError, listing
 
@@ -42,150 +39,84 @@ def read_dataset(options: DataOptions, folder: Path, tested: Tested = later_half
         raise UserError(f"'{misplaced[0]}' needs 'path'.")
     else:
         table, fixed_test = builtin_table(options.builtin), 0
-    roles = _Roles(table, fixed_test, options)
-    return roles.as_series(tested) if roles.is_series() else roles.as_samples()
+    roles = Roles(table, options)
+    if roles.is_series():
+        return _as_series(roles, fixed_test, tested)
+    return _as_samples(roles, fixed_test)
 
 
-class _Roles:
-    """What each of a table's columns is for."""
-
-    def __init__(self, table: Table, fixed_test: int, options: DataOptions) -> None:
-        self.table, self.fixed_test, self.options = table, fixed_test, options
-        self.dropped = dict.fromkeys(table.find(options.ignore, "ignore"), "as asked")
-        self.group = table.find([] if options.group is None else [options.group], "group")
-        if len(self.group) > 1:
-            raise UserError("'group' must be one column.")
-        self.dropped |= dict.fromkeys(self.group, "the group")
-        check_one_table(table, set(self.dropped))
-        self.targets = find_targets(table, options, set(self.dropped))
-        taken = set(self.targets.columns)
-        categorical = set(table.find(options.categorical, "categorical"))
-        if clash := taken & set(self.dropped):
-            raise UserError(f"'{table.name(min(clash))}' cannot be both the target and left out.")
-        if clash := taken & categorical:
-            raise UserError(
-                f"'{table.name(min(clash))}' is the target; give --task classification."
-            )
-        self.kept = categorical | set(table.find(options.keep, "keep"))
-        self.free = sorted(set(range(len(table.columns))) - taken - set(self.dropped))
-
-    def is_series(self) -> bool:
-        """If asked for, or if the table holds nothing else but dates, IDs and notes."""
-        if self.options.lags or self.options.horizon:
-            return True
-        return not self.kept and not any(map(self._could_be_feature, self.free))
-
-    def as_samples(self) -> LoadedData:
-        options, targets = self.options, self.targets.columns
-        labelled = np.flatnonzero(~unlabelled(self.table, targets, options))
-        table = self.table.rows(labelled)
-        fixed_test = int((labelled >= len(self.table) - self.fixed_test).sum())
-        if len(table) - fixed_test < _LEAST_ROWS or (self.fixed_test and not fixed_test):
-            raise UserError(
-                f"{listing(table.origins[0].files)}: too few rows have a label in"
-                f" '{table.name(targets[0])}'; {_LEAST_ROWS} at least are needed, and one among any"
-                " test rows."
-            )
-        truth, labels = read_targets(table, targets, options)
-        features = read_features(table, self.free, self.kept | self._curve(), options)
-        if not features.columns:
-            reasons = listing(f"{name} ({why})" for name, why in self._ignored(features))
-            raise UserError(f"No feature is left. Left out: {reasons or 'none'}. See --keep.")
-        schema, groups = self._schema(features, labels), self._groups(table)
-        data = Dataset(schema, features.values, truth, labelled + 1, groups, fixed_test)
-        left_out, suspects = self._leaks(features, data)
-        features, notes = features.without(left_out), list(table.notes)
-        data = replace(data, schema=self._schema(features, labels), features=features.values)
-        notes += [f"'{table.name(i)}' {why}; --keep uses it" for i, why in left_out.items()]
-        notes += [f"'{table.name(i)}' {why}; {_IF_A_COPY}" for i, why in suspects.items()]
-        return LoadedData(
-            data,
-            self.targets,
-            self._ignored(features),
-            len(self.table) - len(table),
-            [*notes, *hints(data, options, self.targets.guessed)],
-            find_copies(data),
-            find_timeline(table, data),
-            [table.name(index) for index in suspects],
+def _as_samples(roles: Roles, test_rows: int) -> LoadedData:
+    whole, options, targets = roles.table, roles.options, roles.targets.columns
+    labelled = np.flatnonzero(~unlabelled(whole, targets, options))
+    table, fixed_test = whole.rows(labelled), int((labelled >= len(whole) - test_rows).sum())
+    if len(table) - fixed_test < _LEAST_ROWS or (test_rows and not fixed_test):
+        raise UserError(
+            f"{listing(table.origins[0].files)}: too few rows have a label in"
+            f" '{table.name(targets[0])}'; {_LEAST_ROWS} at least are needed, and one among any"
+            " test rows."
         )
+    truth, labels = read_targets(table, targets, options)
+    features = read_features(table, roles.free, roles.kept | roles.curve, options)
+    if not features.columns:
+        reasons = listing(f"{name} ({why})" for name, why in roles.ignored(features))
+        raise UserError(f"No feature is left. Left out: {reasons or 'none'}. See --keep.")
+    schema, groups = roles.schema(features, labels), _groups(table, roles.group)
+    data = Dataset(schema, features.values, truth, labelled + 1, groups, fixed_test)
+    left_out, suspects = _leaks(data, roles.kept)
+    features, notes = features.without(left_out), list(table.notes)
+    data = replace(data, schema=roles.schema(features, labels), features=features.values)
+    notes += [f"'{table.name(i)}' {why}; --keep uses it" for i, why in left_out.items()]
+    notes += [f"'{table.name(i)}' {why}; {_IF_A_COPY}" for i, why in suspects.items()]
+    return LoadedData(
+        data=data,
+        targets=roles.targets,
+        ignored=roles.ignored(features),
+        unlabelled=len(whole) - len(table),
+        notes=[*notes, *hints(data, options, roles.targets.guessed)],
+        copies=find_copies(data),
+        timeline=find_timeline(table, data),
+        suspects=[table.name(index) for index in suspects],
+    )
 
-    def as_series(self, tested: Tested) -> LoadedData:
-        table, options, targets = self.table, self.options, self.targets.columns
-        if self.group or options.task == "classification":
-            raise UserError(
-                f"{table.file} is read as a series to forecast, which takes neither --group nor"
-                " classes. For those, it needs a column of features and no --lags."
-            )
-        values = np.empty((len(table), len(targets)))
-        for at, index in enumerate(targets):
-            values[:, at], words = numbers(table, index, options.decimal)
-            if words.mean() > 0.5:
-                raise UserError(
-                    f"'{table.name(index)}' holds words. A series to forecast needs numbers, and"
-                    " classes need a column of features and no --lags."
-                )
-            if words.any():
-                raise stray_word(table, index, words)
-            if pd.Series(values[:, at]).nunique() < 2:
-                raise UserError(f"The target '{table.name(index)}' has one value in every row.")
-        timeline = series_timeline(table, targets, self.dropped)
-        times = [i for i in self.free if i in timeline.sources or self._is_time(i)]
-        features = read_features(table, self.free, self.kept, options)
-        features = features.without({index: DATES for index in times if index not in self.kept})
-        series = Series(np.hstack([values, features.values]), timeline, self.fixed_test)
-        data, timeline, notes = make_windows(self._schema(features, None), series, options, tested)
-        if missing := int(np.isnan(series.values).sum()):
-            notes.append(f"missing cells ({missing:,}) take the value before them, as inputs")
-        account = self._ignored(features), int(np.isnan(values).any(1).sum()), table.notes + notes
-        return LoadedData(data, self.targets, *account, None, timeline)
 
-    def _is_time(self, index: int) -> bool:
-        parts = [name for name in self.table.names if names.date_part(name) is not None]
-        name = self.table.name(index)
-        is_part = name in parts and len(parts) > 1
-        return is_part or names.is_calendar(name) or looks_dated(self.table.columns[index])
+def _as_series(roles: Roles, test_rows: int, tested: Tested) -> LoadedData:
+    table, options, targets = roles.table, roles.options, roles.targets.columns
+    if roles.group is not None or options.task == "classification":
+        raise UserError(
+            f"{table.file} is read as a series to forecast, which takes neither --group nor"
+            " classes. For those, it needs a column of features and no --lags."
+        )
+    values = np.column_stack([series_values(table, index, options) for index in targets])
+    timeline = series_timeline(table, targets, roles.dropped)
+    times = [index for index in roles.free if index in timeline.sources or roles.is_time(index)]
+    features = read_features(table, roles.free, roles.kept, options)
+    features = features.without({index: DATES for index in times if index not in roles.kept})
+    series = Series(np.hstack([values, features.values]), timeline, test_rows)
+    data, timeline, notes = make_windows(roles.schema(features, None), series, options, tested)
+    return LoadedData(
+        data=data,
+        targets=roles.targets,
+        ignored=roles.ignored(features),
+        unlabelled=int(np.isnan(values).any(1).sum()),
+        notes=table.notes + notes,
+        copies=None,
+        timeline=timeline,
+    )
 
-    def _could_be_feature(self, index: int) -> bool:
-        table = self.table
-        if index in table.set_aside or self._is_time(index):
-            return False
-        values, words = numbers(table, index, self.options.decimal)
-        return index in self._curve() or not reason_to_ignore(table, index, values, words)
 
-    def _curve(self) -> set[int]:
-        """A lone counter is the x of a curve to be fitted, unless it is named as an ID."""
-        if len(self.free) != 1 or names.is_identifier(self.table.name(index := self.free[0])):
-            return set()
-        values, words = numbers(self.table, index, self.options.decimal)
-        unusable = words.any() or np.isnan(values).all() or index in self.table.set_aside
-        return set() if unusable else {index}
+def _leaks(data: Dataset, kept: set[int]) -> tuple[dict[int, str], dict[int, str]]:
+    """By the table's index, the reasons of those to leave out, and of those that stay."""
+    found = {data.schema.features[at].position: leak for at, leak in find_leaks(data).items()}
+    found = {index: leak for index, leak in found.items() if index not in kept}
+    left_out = {index: leak.reason for index, leak in found.items() if leak.derived}
+    if len(left_out) == len(data.schema.features):
+        left_out = {}
+    return left_out, {index: leak.reason for index, leak in found.items() if index not in left_out}
 
-    def _leaks(self, features: Features, data: Dataset) -> tuple[dict[int, str], dict[int, str]]:
-        """By the table's index, the reasons of those to leave out, and of those that stay."""
-        found = {features.columns[at].position: leak for at, leak in find_leaks(data).items()}
-        found = {index: leak for index, leak in found.items() if index not in self.kept}
-        left_out = {index: leak.reason for index, leak in found.items() if leak.derived}
-        if len(left_out) == len(features.columns):
-            left_out = {}
-        return left_out, {i: leak.reason for i, leak in found.items() if i not in left_out}
 
-    def _groups(self, table: Table) -> Integers | None:
-        for index in self.group:
-            if (missing := is_missing(table.columns[index])).any():
-                raise UserError(
-                    f"{table.where(int(missing.argmax()), index)}: the group is missing."
-                )
-            return np.asarray(pd.factorize(table.columns[index])[0])
+def _groups(table: Table, index: int | None) -> Integers | None:
+    if index is None:
         return None
-
-    def _schema(self, features: Features, labels: tuple[str, ...] | None) -> Schema:
-        table = self.table
-        targets = tuple(Column(table.name(index), index) for index in self.targets.columns)
-        used = [column.position for column in (*features.columns, *targets)]
-        width = max(*used, len(table.columns) - len(table.set_aside) - 1) + 1
-        named = any(table.names[index] for index in range(width) if index not in table.targets)
-        return Schema(tuple(features.columns), targets, labels, width, named)
-
-    def _ignored(self, features: Features) -> list[tuple[str, str]]:
-        reasons = sorted((self.dropped | features.dropped).items())
-        return [(self.table.name(index), reason) for index, reason in reasons]
+    if (missing := is_missing(table.columns[index])).any():
+        raise UserError(f"{table.where(int(missing.argmax()), index)}: the group is missing.")
+    return np.asarray(pd.factorize(table.columns[index])[0])

@@ -64,6 +64,8 @@ def make_windows(
     if (order[:pool] >= pool).any():
         raise UserError("A forecast's test rows must all come after its training rows.")
     columns, notes = schema.targets + schema.features, irregularities(series.timeline)
+    if missing := int(np.isnan(values).sum()):
+        notes.append(f"missing cells ({missing:,}) take the value before them, as inputs")
     if (lags := options.lags) is None:
         labelled = np.flatnonzero(~np.isnan(values[:pool, :targets]).any(1))
         known = labelled[: max(1, len(labelled) - tested(len(labelled)) - horizon + 1)][-1] + 1

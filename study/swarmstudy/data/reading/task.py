@@ -54,9 +54,27 @@ def read_targets(
     for index, (column, _) in zip(targets, parsed, strict=True):
         if np.isnan(column).any():
             raise stray_word(table, index, np.isnan(column))
-        if column.min() == column.max():
-            raise UserError(f"The target '{table.name(index)}' has one value in every row.")
+        _check_varies(table, index, column)
     return values, None
+
+
+def series_values(table: Table, index: int, options: DataOptions) -> Floats:
+    """A target to forecast, with NaN where it is missing."""
+    values, words = numbers(table, index, options.decimal)
+    if words.mean() > 0.5:
+        raise UserError(
+            f"'{table.name(index)}' holds words. A series to forecast needs numbers, and classes"
+            " need a column of features and no --lags."
+        )
+    if words.any():
+        raise stray_word(table, index, words)
+    _check_varies(table, index, values[~np.isnan(values)])
+    return values
+
+
+def _check_varies(table: Table, index: int, values: Floats) -> None:
+    if not len(values) or values.min() == values.max():
+        raise UserError(f"The target '{table.name(index)}' has one value in every row.")
 
 
 def _checked(

@@ -1,0 +1,84 @@
+"""What each of a table's columns is for, by the options and before its values are read."""
+
+from functools import cached_property
+
+import numpy as np
+
+from swarmstudy.data.dataset import Column, Schema
+from swarmstudy.data.reading import names
+from swarmstudy.data.reading.cells import numbers
+from swarmstudy.data.reading.columns import reason_to_ignore
+from swarmstudy.data.reading.dates import looks_dated
+from swarmstudy.data.reading.extent import check_one_table
+from swarmstudy.data.reading.features import Features
+from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.data.reading.table import Table
+from swarmstudy.data.reading.target import find_targets
+from swarmstudy.errors import UserError
+
+
+class Roles:
+    """Columns go by the table's index. `free` ones may become features, and `kept` ones must."""
+
+    def __init__(self, table: Table, options: DataOptions) -> None:
+        self.table, self.options = table, options
+        self.dropped = dict.fromkeys(table.find(options.ignore, "ignore"), "as asked")
+        groups = table.find([] if options.group is None else [options.group], "group")
+        if len(groups) > 1:
+            raise UserError("'group' must be one column.")
+        self.group = next(iter(groups), None)
+        self.dropped |= dict.fromkeys(groups, "the group")
+        check_one_table(table, set(self.dropped))
+        self.targets = find_targets(table, options, set(self.dropped))
+        taken = set(self.targets.columns)
+        categorical = set(table.find(options.categorical, "categorical"))
+        if clash := taken & set(self.dropped):
+            raise UserError(f"'{table.name(min(clash))}' cannot be both the target and left out.")
+        if clash := taken & categorical:
+            name = table.name(min(clash))
+            raise UserError(f"'{name}' is the target; give --task classification.")
+        self.kept = categorical | set(table.find(options.keep, "keep"))
+        self.free = sorted(set(range(len(table.columns))) - taken - set(self.dropped))
+
+    def is_series(self) -> bool:
+        """If asked for, or if the table holds nothing else but dates, IDs and notes."""
+        if self.options.lags or self.options.horizon:
+            return True
+        return not self.kept and not any(map(self._could_be_feature, self.free))
+
+    def is_time(self, index: int) -> bool:
+        name = self.table.name(index)
+        is_part = name in self._date_parts and len(self._date_parts) > 1
+        return is_part or names.is_calendar(name) or looks_dated(self.table.columns[index])
+
+    @cached_property
+    def curve(self) -> set[int]:
+        """A lone counter is the x of a curve to be fitted, unless it is named as an ID."""
+        if len(self.free) != 1 or names.is_identifier(self.table.name(index := self.free[0])):
+            return set()
+        values, words = numbers(self.table, index, self.options.decimal)
+        unusable = words.any() or np.isnan(values).all() or index in self.table.set_aside
+        return set() if unusable else {index}
+
+    def schema(self, features: Features, labels: tuple[str, ...] | None) -> Schema:
+        table = self.table
+        targets = tuple(Column(table.name(index), index) for index in self.targets.columns)
+        last_used = max(column.position for column in (*features.columns, *targets))
+        width = max(last_used + 1, len(table.columns) - len(table.set_aside))
+        named = any(table.names[index] for index in range(width) if index not in table.targets)
+        return Schema(tuple(features.columns), targets, labels, width, named)
+
+    def ignored(self, features: Features) -> list[tuple[str, str]]:
+        """Each column that is left out, with the reason."""
+        reasons = sorted((self.dropped | features.dropped).items())
+        return [(self.table.name(index), reason) for index, reason in reasons]
+
+    @cached_property
+    def _date_parts(self) -> list[str]:
+        return [name for name in self.table.names if names.date_part(name) is not None]
+
+    def _could_be_feature(self, index: int) -> bool:
+        if index in self.table.set_aside or self.is_time(index):
+            return False
+        values, words = numbers(self.table, index, self.options.decimal)
+        return index in self.curve or not reason_to_ignore(self.table, index, values, words)
