@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -42,22 +43,34 @@ class Doubts:
             if column.categories is not None:
                 seen = encoder.category[encoder.source == at]
                 far[:, at], unseen[:, at] = False, ~np.isin(cells[:, at], seen) & ~empty[:, at]
-        shape = len(features), len(schema.inputs), schema.window.lags if schema.window else 1
-        masks = (np.asarray(mask.reshape(shape).any(2)) for mask in (unseen, far, empty))
+        masks = [unseen, far, empty]
+        if schema.window:
+            shape = len(features), len(schema.inputs), schema.window.lags
+            masks = [np.asarray(mask.reshape(shape).any(2)) for mask in masks]
         return cls([column.name for column in schema.inputs], *masks)
+
+    def __bool__(self) -> bool:
+        return bool(self.unseen.any() or self.far.any() or self.empty.any())
 
     def warnings(self) -> pd.Series:
         """A text for each row; empty if there is nothing to remark."""
-        texts = np.full(len(self.empty), "", object)
-        texts[2 * self.empty.sum(1) > len(self.names)] = f"{MOSTLY_EMPTY}; "
-        lacking = self.empty & self.empty.all(0)
-        masks = {EMPTY_COLUMN: lacking, UNSEEN_CATEGORY: self.unseen, FAR_OUTSIDE: self.far}
-        for kind, mask in masks.items():
-            rows = np.flatnonzero(mask.any(1))
-            patterns, inverse = np.unique(mask[rows], axis=0, return_inverse=True)
-            named = [listing(np.array(self.names)[each], _MOST_NAMES) for each in patterns]
-            texts[rows] += np.array([f"{kind}: {names}; " for names in named], object)[inverse]
-        return pd.Series(texts, dtype="str").str.removesuffix("; ")
+        texts, choices = [""], np.zeros(len(self.empty), np.intp)
+        if self:
+            mostly_empty = 2 * self.empty.sum(1, keepdims=True) > len(self.names)
+            flags = np.hstack([mostly_empty, self.empty & self.empty.all(0), self.unseen, self.far])
+            rows = np.flatnonzero(flags.any(1))
+            codes, patterns = pd.factorize(pd.Series(map(bytes, flags[rows]), dtype=object))
+            texts += [self._text(np.frombuffer(pattern, bool)) for pattern in patterns]
+            choices[rows] = codes + 1
+        return pd.Series(pd.array(texts, "str").take(choices))
+
+    def _text(self, flags: np.ndarray) -> str:
+        reasons = [MOSTLY_EMPTY] if flags[0] else []
+        kinds = EMPTY_COLUMN, UNSEEN_CATEGORY, FAR_OUTSIDE
+        for kind, mask in zip(kinds, flags[1:].reshape(len(kinds), -1), strict=True):
+            if mask.any():
+                reasons.append(f"{kind}: {listing(compress(self.names, mask), _MOST_NAMES)}")
+        return "; ".join(reasons)
 
 
 def outside(cells: Floats, low: Floats, high: Floats, margin: float) -> np.ndarray:

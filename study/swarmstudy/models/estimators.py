@@ -105,8 +105,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
         features = validate_data(self, self._coded(X), reset=False, **_ARRAY)
-        if doubts := summary(self.model_.doubts(features).warnings()):
-            warnings.warn(f"{doubts} `model_.predict` marks them.", stacklevel=3)
+        if (doubts := self.model_.doubts(features)) and (counted := summary(doubts.warnings())):
+            warnings.warn(f"{counted} `model_.predict` marks them.", stacklevel=3)
         return self.model_.outputs(features)
 
 
