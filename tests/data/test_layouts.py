@@ -184,6 +184,7 @@ def test_one_variable_a_file(here, contents, path, options, test_rows):
         ({"a": X}, "a", {"rows": "9-2"}, "such as 2-33"),
         ({"a": X}, "a", {"target": "2-9"}, "positions from 1 to 3"),
         ({"a": X}, "a", {"test_sheet": 2}, "does not apply"),
+        ({"d.mat": {"X": np.ones((2, 2, 40)), "Y": Y}}, "d.mat", {}, "'X' is no matrix"),
         ({"a": X.T}, "a", {}, "--samples"),
         ({"d.mat": {"X": X, "Y": np.ones((40, 2, 2))}}, "d.mat", {}, "'Y' is no matrix"),
     ],
@@ -270,6 +271,8 @@ NAMED_STATISTICS = [[name, *row] for name, row in zip(NAMES, STATISTICS, strict=
 BELOW = {
     "named statistics": [*NUMBERED, *NAMED_STATISTICS],
     "statistics first": [NUMBERED[0], *NAMED_STATISTICS, *NUMBERED[1:]],
+    "bare statistics first": [HEAD, *STATISTICS[:2], *BODY],
+    "limits": [*NUMBERED, ["上限", 10, 10, 10, 40], ["下限", 0, 0, 0, 0]],
     "subtotals": [*NUMBERED[:21], ["小计", 1, 2, 3, 4], *NUMBERED[21:], ["小计", 5, 6, 7, 8]],
     "bare statistics": [HEAD, *BODY, *STATISTICS],
     "one bare mean": [HEAD, *BODY, [], STATISTICS[2]],
@@ -360,11 +363,49 @@ def test_no_sample_is_taken_for_a_statistic_or_a_header(
     assert len(read(path, **options).data.truth) == rows or not np.ptp(values[:, -1])
 
 
-@pytest.mark.parametrize("header", [[1, 2, 3, 4], [0, 1, 2, 3]])
-def test_a_header_of_column_numbers(sheet, header):
-    assert_is_the_table(sheet([header, *BODY]))
-    ratings = np.random.default_rng(0).integers(0, 5, (39, 4)).tolist()
-    assert sheet([header, *ratings]).facts()["rows"] == 40
+@pytest.mark.parametrize(
+    ("header", "rows"), [([1, 2, 3, 4], 40), ([0, 1, 2, 3], 39), ([1, 2, 3, 4, 5], 39)]
+)
+def test_a_header_of_column_numbers(sheet, header, rows):
+    assert_is_the_table(sheet([header[:4], *BODY]))
+    ratings = np.random.default_rng(0).integers(0, 6, (39, len(header))).tolist()
+    assert sheet([header, *ratings]).facts()["rows"] == rows
+
+
+@pytest.mark.parametrize("note", ["the last column is strength", 2024])
+def test_a_note_beside_the_first_row_makes_it_no_header(sheet, note):
+    assert sheet([[1.5, 2.5, 7, 9, "", note], *BODY]).facts()["rows"] == 41
+
+
+def test_a_sample_called_max_stays(sheet):
+    rows = [NUMBERED[0], *NUMBERED[1:9], ["Max", *BODY[8]], *NUMBERED[10:]]
+    assert_is_the_table(sheet(rows))
+    assert_is_the_table(sheet([*NUMBERED[:-1], ["Min", *BODY[-1]]], rows="2-41"))
+
+
+def test_rows_under_a_title_of_test_are_a_question(sheet):
+    with pytest.raises(UserError, match=r"rows 2-31.*--test-rows"):
+        sheet([HEAD, *BODY[:30], ["测试样本"], *BODY[30:]])
+
+
+def test_ids_in_another_order_are_refused_under_any_name(here):
+    ids = np.arange(1, 41)[:, None]
+    with pytest.raises(UserError, match="different orders"):
+        book(here, {"X": np.c_[ids, X], "Y": np.c_[ids, Y][::-1]})
+
+
+def test_named_test_inputs_take_their_own_targets_and_time_is_no_target(here):
+    scipy.io.savemat("d.mat", {"P": X[:20].T, "T": Y[:20], "P_test": X[20:].T, "T_test": Y[20:]})
+    assert_is_the_table(read(here / "d.mat", inputs="P_test"), rows=slice(20, None))
+    scipy.io.savemat("d.mat", {"data": np.c_[X, Y], "t": np.arange(40) / 10, "rate": 0.1})
+    assert_is_the_table(loaded := read(here / "d.mat"))
+    assert loaded.notes == ["d.mat: read 'data'; not used: 't', 'rate'"]
+
+
+def test_test_targets_may_lack_the_last_class(here):
+    hot = np.eye(3)[CLASSES].T
+    scipy.io.savemat("d.mat", {"P": X.T, "T": hot, "P_test": X[:2].T + 1, "T_test": hot[:2, :2]})
+    assert read(here / "d.mat").data.truth.tolist() == [*CLASSES, 0, 1]
 
 
 def test_a_header_of_wavelengths_alone(sheet):

@@ -64,6 +64,8 @@ def test_dates_and_notes_at_the_end_are_no_target(loaded):
     [
         ({"预测值": OLD}, ["预测值"]),
         ({"BP预测值": OLD, "相对误差": OLD / TABLE["strength"] - 1}, ["BP预测值", "相对误差"]),
+        ({"GA-BP": OLD, "误差": (OLD - TABLE["strength"]).round(2)}, ["GA-BP", "误差"]),
+        ({"计算值1": OLD, "误差1": (TABLE["strength"] - OLD).abs()}, ["计算值1", "误差1"]),
         ({"prediction": OLD * 0.7, "warning": ""}, ["prediction", "warning"]),
     ],
 )
@@ -122,6 +124,7 @@ def test_a_copy_of_the_label_is_left_out(loaded):
         (RNG.normal(30, 3, 60).round(), "regression"),
         (np.resize([3, 4, 5, 5, 5, 6, 6, 6, 7, 8], 60), "classification"),
         (np.resize([1, 2, 3, 5, 6, 7], 60), "classification"),
+        (np.r_[np.arange(14), RNG.poisson(3, 46)], None),
         (np.resize([101, 102, 103], 60), "classification"),
         (np.resize(np.arange(100, 220, 20), 60), None),
     ],
@@ -178,6 +181,15 @@ def test_a_timestamp_never_becomes_categories(loaded, layout):
     stamps = pd.date_range("2020-01-01", periods=30, freq="751h").repeat(4).strftime(layout)
     result = loaded(amounts(120).assign(stamp=stamps), target="strength")
     assert result.ignored == [("stamp", "dates or times")]
+
+
+def test_ratios_are_categories_numbered_samples_ids_and_vintages_classes(loaded):
+    ratios = TABLE.assign(a=np.resize(["1:10", "1:20", "1:30"], 60))
+    assert loaded(ratios).facts()["categorical"] == ["a"]
+    assert loaded(TABLE.assign(a=[f"{n}#" for n in range(60)])).facts()["ignored"] == ["a"]
+    vintages = TABLE.assign(year=np.resize([2015, 2018, 2020], 60))
+    assert loaded(vintages).data.schema.labels == ("2015", "2018", "2020")
+    assert loaded(vintages[["year", "strength"]]).facts()["lags"] is None
 
 
 def test_spellings_that_are_kept_apart_are_named(loaded):

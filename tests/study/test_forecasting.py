@@ -13,6 +13,8 @@ from swarmstudy.report.messages import Messages
 from swarmstudy.report.verdict import verdicts
 
 NAIVE = {"use": "naive"}
+MONTHS = pd.date_range("2010", periods=40, freq="MS")
+HOURS = pd.date_range("2020", periods=40, freq="2h")
 
 
 def signal(steps):
@@ -72,6 +74,23 @@ def test_a_lone_column_of_numbers_is_a_series(loaded, others):
     np.testing.assert_array_equal(result.data.truth[:, 0], values[lags:])
     assert result.notes[0].startswith("the lags were chosen from the first 48 rows")
     assert "gaps" not in result.describe("d")
+
+
+@pytest.mark.parametrize("layout", ["%m-%d", "%m月%d日", "%d-%b"])
+def test_dates_without_a_year_give_the_order(loaded, layout):
+    table = seasonal(60, start="2020-12-01")
+    result = loaded(table.assign(date=table["date"].dt.strftime(layout))[::-1], lags=1)
+    assert result.data.truth[:, 0].tolist() == table["load"][1:].tolist()
+
+
+def test_a_series_in_rows_is_read_again_as_it_was_and_the_calendar_ends(here, cli):
+    pd.Series(
+        signal(np.arange(40)), [f"{y}年" for y in range(1980, 2020)], name="gdp"
+    ).reset_index().T.to_csv("d.csv", header=False)
+    cli("fit", "d.csv", "--samples", "columns", "--method", "naive", "--out", "m.npz")
+    assert cli("forecast", "m.npz", "d.csv", "--out", "f.csv")[0] == 0
+    assert pd.read_csv("f.csv").iloc[0, :3].tolist() == ["2020-01-01", 1, pytest.approx(signal(39))]
+    assert "calendar" in cli("forecast", "m.npz", "d.csv", "--steps", 9000, "--out", "f.csv")[2]
 
 
 def test_whole_numbers_in_a_series_are_amounts_and_a_counter_is_a_curve(loaded):
@@ -134,11 +153,32 @@ def test_gaps_are_reported_and_the_dates_go_on(loaded, cli, freq):
     ("dates", "following"),
     [
         ({"year": np.arange(1980, 2020)}, "2020"),
+        ({"a": np.arange(1980, 2020)}, "2020"),
+        ({"月份": MONTHS.strftime("%Y%m")}, "2013-05-01"),
+        ({"时间": MONTHS.year + MONTHS.month / 100}, "2013-05-01"),
+        ({"month": MONTHS.strftime("%y-%b")}, "2013-05-01"),
+        ({"年": MONTHS.strftime("%Y年"), "月": MONTHS.strftime("%m月")}, "2013-05-01"),
+        (
+            {"Year": MONTHS.year.where(MONTHS.month == 1), "Month": MONTHS.strftime("%b")},
+            "2013-05-01",
+        ),
+        ({"年份": 2010 + np.arange(40) // 4, "季度": np.arange(40) % 4 + 1}, "2020-01-01"),
+        (
+            {"时间": [f"{2010 + n // 4}年第{'一二三四'[n % 4]}季度" for n in range(40)]},
+            "2020-01-01",
+        ),
+        ({"时间": HOURS.strftime("%Y%m%d%H")}, "2020-01-04 08:00:00"),
+        ({"时间": HOURS.strftime("%Y年%m月%d日%H时")}, "2020-01-04 08:00:00"),
+        ({"日期": HOURS.date, "小时": HOURS.hour, "站点": "A"}, "2020-01-04 08:00:00"),
+        (
+            {"日期": HOURS.normalize().where(HOURS.hour == 0), "时刻": HOURS.strftime("%H:%M")},
+            "2020-01-04 08:00:00",
+        ),
         ({"date": np.arange(45292 - 40, 45292)}, "2024-01-01"),
-        ({"month": pd.date_range("2010", periods=40, freq="MS").strftime("%b-%y")}, "2013-05-01"),
-        ({"date": pd.date_range("2010", periods=40, freq="MS").strftime("%d/%m/%Y")}, "2013-05-01"),
+        ({"month": MONTHS.strftime("%b-%y")}, "2013-05-01"),
+        ({"date": MONTHS.strftime("%d/%m/%Y")}, "2013-05-01"),
         ({"quarter": pd.period_range("2010Q1", periods=40, freq="Q").astype(str)}, "2020-01-01"),
-        ({"年月": pd.date_range("2010", periods=40, freq="MS").strftime("%Y%m")}, "2013-05-01"),
+        ({"年月": MONTHS.strftime("%Y%m")}, "2013-05-01"),
         ({"at": pd.date_range("2020", periods=40, freq="h", tz="+08:00")}, "2020-01-02 16:00:00"),
     ],
 )

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.io
 
 from helpers import QUICK_PLUS, amounts, blobs, run, study, workbook
 from swarmstudy import GAPSORegressor, UserError, load_model
@@ -109,6 +110,29 @@ def test_without_a_header_no_feature_is_shifted(cli, predict, numbered, columns)
     cli("fit", "d.csv", "--method", "bp2", "--out", "m.npz")
     answer, _ = predict(table[columns.split()][:6], header=False)
     np.testing.assert_allclose(answer["prediction"], table["strength"][:6], atol=1)
+
+
+def test_a_blank_column_shifts_no_feature(cli, predict):
+    (table := amounts(60)).to_csv("d.csv", index=False, header=False)
+    cli("fit", "d.csv", "--method", "bp2", "--out", "m.npz")
+    assert "'column 2' is empty" in predict(table.assign(b=None), header=False)[1]
+    margin = table.assign(blank=None)[["blank", "a", "b", "c", "strength"]]
+    np.testing.assert_allclose(
+        predict(margin, header=False)[0]["prediction"], table["strength"], atol=1
+    )
+
+
+@pytest.mark.parametrize("samples", [1, 2, 3, 4, 60])
+def test_a_matrix_lies_as_it_did_in_training(here, cli, samples):
+    matrix = amounts(60).to_numpy().T
+    scipy.io.savemat(
+        "d.mat", {"P": matrix[:3], "T": matrix[3:], "P_new": matrix[:3, ::-1][:, :samples]}
+    )
+    cli("fit", "d.mat", "--inputs", "P", "--method", "bp2", "--out", "m.npz")
+    assert cli("predict", "m.npz", "d.mat", "--inputs", "P_new", "--out", "p.csv")[0] == 0
+    answer = pd.read_csv("p.csv")
+    np.testing.assert_allclose(answer["prediction"], matrix[3, ::-1][:samples], atol=1)
+    assert "T" not in answer
 
 
 def test_columns_that_cannot_be_told_apart_are_a_question(cli, predict):

@@ -40,7 +40,8 @@ class Window:
 class Schema:
     """`labels` are the classes as written, or None for regression.
 
-    `width` counts all the table's columns, and `named` says whether it had a header.
+    `width` counts all the table's columns, and `named` says whether it had a header. If
+    `spaced`, blank columns may have stood among them; if `in_columns`, they were the file's rows.
     """
 
     features: tuple[Column, ...]
@@ -49,6 +50,8 @@ class Schema:
     width: int
     named: bool
     window: Window | None = None
+    spaced: bool = True
+    in_columns: bool = False
 
     @property
     def inputs(self) -> tuple[Column, ...]:

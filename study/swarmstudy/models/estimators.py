@@ -83,7 +83,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         columns = tuple(Column(name, at, self.categories_.get(at)) for at, name in enumerate(names))
         targets = tuple(Column(f"y{at + 1}", width + at) for at in range(truth[0].size))
         has_names = hasattr(self, "feature_names_in_")
-        schema = Schema(columns, targets, labels, width + len(targets), has_names)
+        schema = Schema(columns, targets, labels, width + len(targets), has_names, spaced=False)
         named = {
             "hidden": self.hidden,
             "search.population": self.population,

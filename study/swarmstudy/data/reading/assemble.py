@@ -11,7 +11,7 @@ from swarmstudy.data.copies import find_copies
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.reading.builtin import builtin_table
 from swarmstudy.data.reading.cells import is_missing
-from swarmstudy.data.reading.columns import DATES
+from swarmstudy.data.reading.columns import DATES, is_constant
 from swarmstudy.data.reading.features import read_features
 from swarmstudy.data.reading.hints import hints
 from swarmstudy.data.reading.leaks import find_leaks
@@ -40,7 +40,7 @@ def read_dataset(options: DataOptions, folder: Path, tested: Tested = later_half
     else:
         table, fixed_test = builtin_table(options.builtin), 0
     roles = Roles(table, options)
-    if roles.is_series():
+    if len(table) >= _LEAST_ROWS and roles.is_series():
         return _as_series(roles, fixed_test, tested)
     return _as_samples(roles, fixed_test)
 
@@ -88,9 +88,11 @@ def _as_series(roles: Roles, test_rows: int, tested: Tested) -> LoadedData:
         )
     values = np.column_stack([series_values(table, index, options) for index in targets])
     timeline = series_timeline(table, targets, roles.dropped)
-    times = [index for index in roles.free if index in timeline.sources or roles.is_time(index)]
-    features = read_features(table, roles.free, roles.kept, options)
-    features = features.without({index: DATES for index in times if index not in roles.kept})
+    free = [index for index in roles.free if index not in roles.kept]
+    unused = {index: "constant" for index in free if is_constant(table.columns[index])}
+    unused |= {index: DATES for index in free if index in {*timeline.sources, *roles.dates}}
+    rest = [index for index in roles.free if index not in unused]
+    features = read_features(table, rest, roles.kept, options).without(unused)
     series = Series(np.hstack([values, features.values]), timeline, test_rows)
     data, timeline, notes = make_windows(roles.schema(features, None), series, options, tested)
     return LoadedData(

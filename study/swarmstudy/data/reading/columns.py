@@ -14,7 +14,7 @@ from swarmstudy.errors import UserError
 DATES, ID, NOTES, ROW_NUMBERS = "dates or times", "an ID", "notes", "row numbers"
 
 _FEW_VALUES, _HANDFUL, _FIRST_LOOK = 20, 5, 1000
-_WITH_UNIT = r"[-+]?\d[\d.,]* ?[^\d\s]{1,8}\d?"
+_WITH_UNIT = r"[-+]?\d[\d.,]* ?[^\d\s#号_-][^\d\s]{0,7}\d?"
 _BOUND = r"(?:[<>≤≥＜＞]=? ?[-+]?[\d.,]+|[\d.,]+L)"
 
 
@@ -38,6 +38,10 @@ def is_categorical(table: Table, index: int, values: Floats, words: np.ndarray) 
     raise stray_word(table, index, words)
 
 
+def is_constant(column: pd.Series) -> bool:
+    return bool(column.iloc[0] == column.iloc[-1] and column.nunique() == 1)
+
+
 def are_numbered(levels: Floats) -> bool:
     """Whether sorted values look like the numbers of classes, with a few left out at most."""
     dense = levels[-1] - levels[0] < 2 * len(levels)
@@ -49,6 +53,8 @@ def stray_word(table: Table, index: int, words: np.ndarray) -> UserError:
     cell = str(table.columns[index].iloc[row])
     more = f" (and {words.sum() - 1} more such cells)" if words.sum() > 1 else ""
     advice = "Correct or empty it"
+    if row >= len(words) - _HANDFUL:
+        advice += ", or end the table above it with --rows"
     if re.fullmatch(_BOUND, cell):
         advice = "Put a number for such limits (half a limit of detection is usual)"
     return UserError(

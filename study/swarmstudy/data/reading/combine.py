@@ -114,6 +114,10 @@ def _check_paired(left: Table, right: Table) -> None:
                     f" {left.file}, so their rows are not the same samples. Sort them alike; to"
                     " stack the files, give --join rows."
                 )
+    ours, theirs = as_text(left.columns[0]), as_text(right.columns[0])
+    are_keys = len(right.columns) > 1 and theirs.is_unique and set(ours) == set(theirs)
+    if are_keys and not ours.equals(theirs):
+        raise UserError(f"{left.file} and {right.file} list their samples in different orders.")
 
 
 def _measured(answers: Table, options: DataOptions) -> list[int]:

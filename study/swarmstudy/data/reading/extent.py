@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmbp.base import Integers
+from swarmstudy.data.reading import names
 from swarmstudy.data.reading.cells import MISSING_NUMBER, is_number, rough_numbers
 from swarmstudy.data.reading.grid import Grid, Row
 from swarmstudy.data.reading.header import is_heading, numeric_columns
@@ -65,7 +66,10 @@ def find_extent(
         headed = any(sum(map(bool, row)) > max(1, columns.sum() / 2) for row in unseen)
         reshaped = (len(block) > 1 or block[0] == data[-1]) and _other_columns(grid, block, columns)
         other = headed or reshaped or _rescaled(grid, above, block)
-        if not other and not (unseen and len(unseen) < len(between)):
+        retitled = 0 < len(unseen) < len(between) or any(
+            names.is_test_part("".join(r)) for r in unseen
+        )
+        if not other and not retitled:
             continue
         first = f"{above[0] + 1}-{above[-1] + 1}"
         rest = f"{rows[rows > above[-1]][0] + 1}-{rows[-1] + 1}"

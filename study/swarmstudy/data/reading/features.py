@@ -51,8 +51,8 @@ def read_features(table: Table, free: list[int], kept: set[int], options: DataOp
                 continue
         elif index not in asked and words.any() and looks_dated(table.columns[index]):
             raise UserError(
-                f"'{table.name(index)}' holds {DATES}, which are no feature. To forecast, give"
-                " --lags; to make each a category, --categorical."
+                f"'{table.name(index)}' holds {DATES}, which are no feature. To make each a"
+                " category, give --categorical."
             )
         levels = None
         declared = index in asked or index in table.categorical

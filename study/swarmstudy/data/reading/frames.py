@@ -37,7 +37,7 @@ def declared_part(table: Table) -> Part:
             return chosen_rows(table, view)
         order = sorted(range(len(table.columns)), key=lambda index: index not in table.set_aside)
         grid = Grid.of(table.file, (as_text(table.columns[index]).tolist() for index in order))
-        return replace(find_table(table.file, grid, None, [], view.rows), decimal=".")
+        return replace(find_table(table.file, grid, None, None, view.rows), decimal=".")
 
     return Part("", (len(table), len(table.columns)), read)
 

@@ -74,14 +74,17 @@ def _names_columns(file: str, row: Row, below: list[Row], numeric: list[int]) ->
     if not below:
         return False
     columns = list(zip(*below, strict=True))
-    # Column numbers, wavelengths or years may well be values too, if each comes again below.
+    # In a few columns of ratings, 1, 2, 3 may well be values, if each comes again below.
     again = all(cell in cells for cell, cells in zip(row, columns, strict=True))
-    if _is_scale(row) and not again and not any(map(_is_scale, below[:3])):
+    may_be_values = again and "0" not in row and len(numeric) < _MANY_COLUMNS // 2
+    if _is_scale(row) and not may_be_values and not any(map(_is_scale, below[:3])):
         return True
     few_valued = [
         index
         for index, cells in enumerate(columns)
-        if index not in numeric and 2 * len(set(cells)) <= len(cells) and row[index] not in MISSING
+        if index not in numeric
+        and 2 * max(len(set(cells)), cells.count("")) <= len(cells)
+        and row[index] not in MISSING
     ]
     novel = [index for index in few_valued if row[index] not in columns[index]]
     strays = [row[index] for index in numeric if is_word(row[index])]

@@ -11,6 +11,7 @@ from swarmstudy.data.reading.categories import lookalikes
 from swarmstudy.data.reading.cells import rough_numbers
 from swarmstudy.data.reading.columns import are_numbered
 from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.data.reading.spacing import steps_evenly
 from swarmstudy.errors import listing
 
 
@@ -22,12 +23,13 @@ def hints(data: Dataset, options: DataOptions, guessed: bool) -> Iterator[str]:
             yield f"'{schema.features[0].name}' has few values; if it is the label, give --target"
         if width > rows and not options.samples:
             yield "columns outnumber rows; if a sample is a column, give --samples columns"
-    if schema.labels is None and width == 1 and (np.diff(data.features[:, 0]) == 1).all():
+    if schema.labels is None and width == 1 and steps_evenly(data.features[:, 0]):
         yield f"a curve over '{schema.features[0].name}' is fitted; to forecast, give --horizon 1"
     target = schema.targets[0].name
     if schema.labels and len(schema.labels) > 2 and not (options.task or names.is_label(target)):
+        rare = np.bincount(data.truth.astype(int)).min() == 1
         levels = rough_numbers(pd.Series(schema.labels, dtype="str"))
-        if not np.isnan(levels).any() and not are_numbered(levels):
+        if not np.isnan(levels).any() and (rare or not are_numbered(levels)):
             yield f"'{target}' is taken for classes; if it holds amounts, give --task regression"
     spelt = [(column.name, column.categories) for column in schema.inputs]
     for name, categories in [*spelt, (target, schema.labels)]:

@@ -1,12 +1,12 @@
 """Find the table in a grid of text: without titles, notes, statistics or other tables."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from swarmbp.base import Integers
+from swarmstudy.data.dataset import Schema
 from swarmstudy.data.reading import names
 from swarmstudy.data.reading.cells import DASHES, is_number, is_word, outline
 from swarmstudy.data.reading.extent import find_extent, heading_rows
@@ -25,11 +25,15 @@ def find_table(
     file: str,
     grid: Grid,
     header: bool | None,
-    expected: Collection[str],
+    schema: Schema | None,
     wanted: Ranges,
     delimited: bool = False,
 ) -> Table:
-    """`wanted` are the user's rows. In `delimited` text, a short row means shifted cells."""
+    """`schema` is that of a model which is about to score the table. `wanted` are the user's rows.
+
+    In `delimited` text, a short row means shifted cells.
+    """
+    expected = [column.name for column in schema.inputs] if schema and schema.named else []
     check_size(file, *grid.shape)
     rows: Integers = np.flatnonzero(grid.filled.any(1))
     if not len(rows):
@@ -51,9 +55,11 @@ def find_table(
         typical = np.median(grid.filled[rows[:_HEAD_ROWS]].sum(1))
         titles = _align(titles, grid.row_lengths[head_rows[header_at]], typical)
     kept = _table_columns(file, grid, titles, rows)
+    if schema and not schema.spaced and header_at is None and kept[-1] < schema.width:
+        kept = list(range(kept[-1] + 1))  # a blank column may be a feature that is missing
     remarks = _remark_rows(grid, kept, [titles[index] for index in kept], rows)
     skipped, rows = np.r_[skipped, extent.skipped, rows[remarks]], rows[~remarks]
-    statistics = statistic_rows(grid, kept, rows)
+    statistics = statistic_rows(grid, kept, rows, stated=bool(wanted))
     left_out = {"titles or notes": skipped, "statistics of the rows": rows[statistics]}
     rows = rows[~statistics]
     if delimited:

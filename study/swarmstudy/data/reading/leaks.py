@@ -1,6 +1,7 @@
 """Features that are the target over again, such as an old prediction or a copy in other units."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from swarmstudy.data.reading.categories import match_categories
 _SAMPLE_ROWS, _LEAST_ROWS, _LEAST_ROWS_A_CLASS = 2000, 10, 5
 # The share of a target's variance that a near copy explains as it stands, and a rescaled copy.
 _NEARLY, _EXACTLY = 0.95, 0.9999
+_NEIGHBOURS = 6
 _AGREEMENT, _TOLD, _ROWS_A_TERM, _MOST_LAG = 0.9, 0.5, 4, 400
 
 
@@ -31,18 +33,31 @@ def find_leaks(data: Dataset) -> dict[int, Leak]:
     reading is close to the true value too, but nothing else in the table tells it.
     """
     schema, rows = data.schema, np.arange(0, data.pool, 1 + data.pool // _SAMPLE_ROWS)
-    titles, named = [column.name for column in schema.features], {}
-    predictions = [at for at, name in enumerate(titles) if names.is_prediction(name)]
-    # A forecast of the wind is an input for one of power.
-    if predictions := [at for at in predictions if _could_predict_target(data, rows, at)]:
-        errors = [at for at, name in enumerate(titles) if names.follows_from_prediction(name)]
-        named = dict.fromkeys(errors, Leak("belongs to an earlier prediction", True))
-        named |= dict.fromkeys(predictions, Leak("is an earlier prediction", True))
-    if len(rows) < _LEAST_ROWS:
-        return named
-    close = _of_classes(data, rows, schema.labels) if schema.labels else _of_amounts(data, rows)
+    named, close = _by_name(data, rows), {}
+    if len(rows) >= _LEAST_ROWS:
+        close = _of_classes(data, rows, schema.labels) if schema.labels else _of_amounts(data, rows)
     derived = bool(close) and _others_tell_target(data, rows, {*close, *named})
     return {at: Leak(reason, derived) for at, reason in close.items()} | named
+
+
+def is_error(error: Floats, truth: Floats, predicted: Floats) -> bool:
+    """Whether it is their difference: either way round, absolute, or as a share of the truth."""
+    with np.errstate(all="ignore"):
+        sizes = np.abs(predicted - truth), np.abs(predicted / truth - 1)
+        return any(explained_share(np.abs(error), k * s) > _NEARLY for s in sizes for k in (1, 100))
+
+
+def _by_name(data: Dataset, rows: Integers) -> dict[int, Leak]:
+    """Predictions, known by their own name or their error's. One of the wind may be an input."""
+    titles, features = [column.name for column in data.schema.features], data.features[rows]
+    errors = [at for at, name in enumerate(titles) if names.follows_from_prediction(name)]
+    predictions = [at for at, name in enumerate(titles) if names.is_prediction(name)]
+    predictions = [at for at in predictions if _could_predict_target(data, rows, at)]
+    for error, target in product(errors, [] if data.schema.labels else data.truth[rows].T):
+        near = range(max(0, error - _NEIGHBOURS), error)
+        predictions += [at for at in near if is_error(features[:, error], target, features[:, at])]
+    leaks = dict.fromkeys(errors if predictions else [], Leak("belongs to a prediction", True))
+    return leaks | dict.fromkeys(predictions, Leak("is an earlier prediction", True))
 
 
 def _could_predict_target(data: Dataset, rows: Integers, at: int) -> bool:

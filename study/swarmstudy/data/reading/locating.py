@@ -52,7 +52,7 @@ class Files:
         for contents in self.opened.values():
             read = [f"'{part.name}'{uses[part]}" for part in contents.parts if part in uses]
             unused = [f"'{p.name}'" for p in contents.parts if p not in uses and p.shape[0]]
-            unused += [f"'{name}'" for name in contents.unreadable]
+            unused += [f"'{name}'" for name in contents.unreadable + contents.scalars]
             if unused:
                 notes.append(f"{contents.file}: read {listing(read)}; not used: {listing(unused)}")
             elif len(read) > 1:

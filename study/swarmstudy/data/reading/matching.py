@@ -9,7 +9,7 @@ import numpy as np
 from swarmbp.base import Floats
 from swarmstudy.data.dataset import Column, Schema
 from swarmstudy.data.reading.categories import BOOLEANS, UNSEEN, folded, match_categories
-from swarmstudy.data.reading.cells import numbers
+from swarmstudy.data.reading.cells import is_missing, numbers
 from swarmstudy.data.reading.columns import stray_word
 from swarmstudy.data.reading.table import Table, as_text
 from swarmstudy.errors import UserError, listing
@@ -85,10 +85,15 @@ def _by_position(schema: Schema, table: Table, decimal: str | None, strange: Str
     """Where several layouts have the table's width, its values must tell them apart."""
     own, layouts = _own(table, with_targets=False), _layouts(schema)
     sample = table.rows(np.arange(min(len(table), _SAMPLE_ROWS)))
-    fitting = {places for width, places in layouts if width == len(own)}
-    counted = _counts_rows(sample, own[0], decimal)
-    if counted:  # the training file may have had no such column
-        fitting |= {tuple(p + 1 for p in places) for w, places in layouts if w == len(own) - 1}
+    written = [index for index in own if not is_missing(table.columns[index]).all()] or own
+    counted = _counts_rows(sample, first := written[0], decimal)
+    # A first column of row numbers, or a blank one, may be none that the training file had.
+    choices = [own, *([written] if own[0] != first else []), *([written[1:]] if counted else [])]
+    fitting = {
+        tuple(columns[place] for place in places)
+        for columns, (width, places) in product(choices, layouts)
+        if width == len(columns)
+    }
     if not fitting:
         widths = " or ".join(map(str, sorted({width for width, _ in layouts})))
         raise UserError(
@@ -96,24 +101,26 @@ def _by_position(schema: Schema, table: Table, decimal: str | None, strange: Str
             f" {widths}, in the order of the file that it learnt from."
         )
 
-    def misfit(places: tuple[int, ...]) -> float:
-        pairs = zip(schema.inputs, places, strict=True)
-        read = [_read(column, sample, own[place], decimal) for column, place in pairs]
+    def misfit(indices: tuple[int, ...]) -> float:
+        pairs = zip(schema.inputs, indices, strict=True)
+        read = [_read(column, sample, index, decimal) for column, index in pairs]
         cells, words = (np.column_stack(each) for each in zip(*read, strict=True))
         odd = (words | (cells == UNSEEN) & _categorical(schema) | strange(cells)).sum(1).mean()
         # A first column is passed over if it counts the rows or names them, and hardly else.
-        passed_over = 0 not in places and not any(t.position == 0 for t in schema.targets)
-        is_label = counted or numbers(sample, own[0], decimal)[1].all()
-        return float(odd + _CLEARLY * (counted if 0 in places else passed_over and not is_label))
+        if first in indices:
+            return float(odd + _CLEARLY * counted)
+        is_label = counted or numbers(sample, first, decimal)[1].all()
+        is_target = any(column.position == 0 for column in schema.targets)
+        return float(odd + _CLEARLY * (not is_label and not is_target))
 
-    ranked = sorted(fitting, key=misfit) if len(fitting) > 1 else list(fitting)
+    ranked = sorted(sorted(fitting), key=misfit) if len(fitting) > 1 else list(fitting)
     if len(ranked) > 1 and misfit(ranked[1]) - misfit(ranked[0]) < _CLEARLY:
-        one, other = (listing((table.positions[own[p]] + 1 for p in r), 8) for r in ranked[:2])
+        one, other = (listing((table.positions[i] + 1 for i in each), 8) for each in ranked[:2])
         raise UserError(
             f"{table.file} has no header, and the model's columns may be its columns {one} or"
             f" {other}. Save it with nothing but the model's {len(schema.inputs)} columns."
         )
-    return [own[place] for place in ranked[0]]
+    return list(ranked[0])
 
 
 def _categorical(schema: Schema) -> np.ndarray:

@@ -23,7 +23,7 @@ _LIKELY_TARGET = (
 )
 _PREDICTION = (
     "(?:y ?)?(?:pred|hat)|predict(?:ed|ions?)(?: value)?|forecast|fitted(?: value)?"
-    "|.{0,8}(?:预测|拟合|预报)(?:值|结果|输出|类别|标签)?"
+    "|.{0,8}(?:预测|拟合|预报|计算|仿真|模拟)(?:值|结果|输出|类别|标签)?|.{0,4}(?:网络|模型)输出值?"
 )
 _FROM_PREDICTION = (
     "(?:(?:abs|absolute|relative) )?(?:error|residual)s?|(?:probability|prediction) .*|warning"
@@ -40,15 +40,16 @@ _CALENDAR = (
 )
 _CLOCK = "time|day|month|hour|时间|時間|时刻|天数|期数"
 _DATE_PARTS = {
-    name: unit
-    for unit, spellings in enumerate(["year 年 年份", "month 月 月份", "day 日", "hour 时 小时"])
+    name: spellings.split()[0]
+    for spellings in ("year 年 年份", "quarter 季度", "month 月 月份", "day 日", "hour 时 小时")
     for name in spellings.split()
 }
 _NOTES = "notes?|remarks?|comments?|备注|说明|注释|注"
+TOTAL = r"(?:(?:grand |sub)?totals?|合计|总计|小计)[ .:：]*"
 STATISTIC = (
-    r"(?:(?:grand |sub)?totals?|sum|mean|average|avg|median|max(?:imum)?|min(?:imum)?|range|count"
-    r"|variance|var|sd|std|st\.? ?dev|std\.? ?dev|standard deviation"
-    "|合计|总计|小计|总和|求和|平均[值数]?|均值|中位数|众数|[最极][大小]值?|极差|方差|标准偏?差|变异系数"
+    rf"{TOTAL}|(?:sum|mean|average|avg|median|max(?:imum)?|min(?:imum)?|range|count|variance|var"
+    r"|sd|std|st\.? ?dev|std\.? ?dev|standard deviation|(?:upper|lower) (?:limit|bound)"
+    "|总和|求和|平均[值数]?|均值|中位数|众数|[最极][大小]值?|[上下]限|极差|方差|标准偏?差|变异系数"
     "|偏度|峰度)[ .:：]*"
 )
 # Of sheets, variables and files.
@@ -95,11 +96,11 @@ def is_numbered_target(name: str) -> bool:
 
 
 def is_prediction(name: str) -> bool:
-    return _matches(f"(?:{_PREDICTION}){_UNIT}", name)
+    return _matches(rf"(?:{_PREDICTION}) ?\d*{_UNIT}", name)
 
 
 def follows_from_prediction(name: str) -> bool:
-    return _matches(f"(?:{_FROM_PREDICTION}){_UNIT}", name)
+    return _matches(rf"(?:{_FROM_PREDICTION}) ?\d*{_UNIT}", name)
 
 
 def is_identifier(name: str) -> bool:
@@ -115,8 +116,8 @@ def is_clock(name: str) -> bool:
     return _matches(f"(?:{_CLOCK}) ?(?:[(（/].*)?", name)
 
 
-def date_part(name: str) -> int | None:
-    """0 for a column of years, 1 for months, 2 for days and 3 for hours."""
+def date_part(name: str) -> str | None:
+    """Such as "year" or "hour"."""
     return _DATE_PARTS.get(name.strip().casefold())
 
 

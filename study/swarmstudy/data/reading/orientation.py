@@ -12,11 +12,9 @@ _HOW = "Give --samples rows or --samples columns."
 _LEAST_SAMPLES, _FEW_ROWS, _MOST_LABELS = 5, 20, 30
 
 
-def samples_in_columns(
-    part: Part, targets: Part | None, stated: str | None, widths: set[int]
-) -> bool:
+def samples_in_columns(part: Part, targets: Part | None, stated: str | None) -> bool:
     """Sheets and text have samples in rows. For a matrix, the side that it shares with its
-    `targets` counts the samples, and the side among `widths` the features."""
+    `targets` counts the samples."""
     rows, columns = part.shape
     if part.has_labels is None:
         return stated == "columns"
@@ -24,14 +22,30 @@ def samples_in_columns(
         return columns > 1 and stated == "columns"
     if rows != columns and targets and (shared := set(part.shape) & set(targets.shape) - {1}):
         return max(shared) == columns
-    if widths:
-        return columns not in widths and rows in widths
     in_rows, in_columns = part.has_labels()
     if rows > columns and (in_rows or not in_columns or rows > 5 * columns):
         return False
     if rows != columns and in_rows != in_columns and (in_columns or columns < 50 * rows):
         return in_columns
     raise UserError(f"Is a sample of {part} a row or a column? {_HOW}")
+
+
+def new_samples_in_columns(
+    part: Part, stated: str | None, widths: set[int], as_before: bool
+) -> bool:
+    """For rows that must have one of some `widths`. Where both ways fit, they lie `as_before`."""
+    rows, columns = part.shape
+    if part.is_matrix and columns == 1:  # a vector has lost its direction
+        return 1 not in widths and rows in widths
+    if stated:
+        return stated == "columns"
+    if part.is_matrix:
+        return rows in widths and (as_before or columns not in widths)
+    if not as_before or not widths & {rows, rows - 1}:  # a sheet may name its samples
+        return False
+    if columns in widths:
+        raise UserError(f"The model learnt from samples in columns. How do these lie? {_HOW}")
+    return True
 
 
 def targets_in_columns(targets: Part, inputs: Part, inputs_in_columns: bool) -> bool:

@@ -66,12 +66,13 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """`unreadable` names the objects and arrays that are no table."""
+    """`unreadable` names the objects and arrays that are no table, and `scalars` the rest."""
 
     file: str
     parts: list[Part]
     kind: Literal["sheet", "variable"] | None = None
     unreadable: list[str] = field(default_factory=list)
+    scalars: list[str] = field(default_factory=list)
 
     @property
     def offered(self) -> list[Part]:
@@ -94,12 +95,16 @@ class Contents:
     def training_side(self, asked: Side, taken: list[Part], targets: Seeking) -> Side:
         """What was `asked` for, completed where that is plain. `taken` parts have another use."""
         free = [part for part in self.offered if part not in asked.parts + taken]
-        if asked.inputs or not all(names.is_test_part(part.name) for part in free):
-            free = [part for part in free if not names.is_test_part(part.name)]
-        side = self._by_name(asked, free, targets != "no")
+        testing = all(names.is_test_part(part.name) for part in asked.inputs or free)
+        free = [part for part in free if names.is_test_part(part.name) == testing]
+        seek = targets == "needed" or (targets == "optional" and not asked.inputs)
+        side = self._by_name(asked, free, seek)
         if side.targets or targets != "needed":
             return side
-        if lost := list(filter(names.is_targets_part, self.unreadable)):
+        lost = [name for name in self.unreadable if names.is_targets_part(name)]
+        if names.is_targets_part(side.inputs[0].name) and not asked.inputs:
+            lost += filter(names.is_inputs_part, self.unreadable)
+        if lost:
             raise self._cannot_read(lost[0])
         if self.kind == "sheet" and asked.inputs:
             return side

@@ -7,11 +7,13 @@ import numpy as np
 from swarmstudy.data.dataset import Column, Schema
 from swarmstudy.data.reading import names
 from swarmstudy.data.reading.cells import numbers
-from swarmstudy.data.reading.columns import reason_to_ignore
+from swarmstudy.data.reading.columns import is_constant, reason_to_ignore
 from swarmstudy.data.reading.dates import looks_dated
 from swarmstudy.data.reading.extent import check_one_table
 from swarmstudy.data.reading.features import Features
 from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.data.reading.series import repeats_often
+from swarmstudy.data.reading.stamps import find_stamps
 from swarmstudy.data.reading.table import Table
 from swarmstudy.data.reading.target import find_targets
 from swarmstudy.errors import UserError
@@ -41,15 +43,16 @@ class Roles:
         self.free = sorted(set(range(len(table.columns))) - taken - set(self.dropped))
 
     def is_series(self) -> bool:
-        """If asked for, or if the table holds nothing else but dates, IDs and notes."""
+        """If asked for, or if nothing else in the table varies but dates, IDs and notes."""
         if self.options.lags or self.options.horizon:
             return True
         return not self.kept and not any(map(self._could_be_feature, self.free))
 
-    def is_time(self, index: int) -> bool:
-        name = self.table.name(index)
-        is_part = name in self._date_parts and len(self._date_parts) > 1
-        return is_part or names.is_calendar(name) or looks_dated(self.table.columns[index])
+    @cached_property
+    def dates(self) -> set[int]:
+        """The columns that are part of a date."""
+        found = find_stamps(self.table, self.targets.columns, len(self.table))
+        return {index for stamps in found if stamps.kind != "clock" for index in stamps.sources}
 
     @cached_property
     def curve(self) -> set[int]:
@@ -66,19 +69,23 @@ class Roles:
         last_used = max(column.position for column in (*features.columns, *targets))
         width = max(last_used + 1, len(table.columns) - len(table.set_aside))
         named = any(table.names[index] for index in range(width) if index not in table.targets)
-        return Schema(tuple(features.columns), targets, labels, width, named)
+        spaced = table.positions[width - 1] >= width
+        columns = tuple(features.columns)
+        return Schema(columns, targets, labels, width, named, None, spaced, table.in_columns)
 
     def ignored(self, features: Features) -> list[tuple[str, str]]:
         """Each column that is left out, with the reason."""
         reasons = sorted((self.dropped | features.dropped).items())
         return [(self.table.name(index), reason) for index, reason in reasons]
 
-    @cached_property
-    def _date_parts(self) -> list[str]:
-        return [name for name in self.table.names if names.date_part(name) is not None]
-
     def _could_be_feature(self, index: int) -> bool:
-        if index in self.table.set_aside or self.is_time(index):
+        table, column = self.table, self.table.columns[index]
+        if index in table.set_aside or is_constant(column):
             return False
-        values, words = numbers(self.table, index, self.options.decimal)
-        return index in self.curve or not reason_to_ignore(self.table, index, values, words)
+        values, words = numbers(table, index, self.options.decimal)
+        if index not in self.curve and reason_to_ignore(table, index, values, words):
+            return False
+        if index in self.curve:  # several samples a year are no steps of a series
+            return index not in self.dates or repeats_often(column)
+        may_be_date = names.tells_time(table.name(index)) or looks_dated(column)
+        return not may_be_date or index not in self.dates

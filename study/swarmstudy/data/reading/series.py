@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from swarmbp.base import Floats, Integers
 from swarmstudy import limits
@@ -19,7 +20,7 @@ from swarmstudy.errors import UserError
 Tested = Callable[[int], int]
 
 _LEAST_WINDOWS = 10
-_FEW_REPEATS = 0.05
+_FEW_REPEATS, _FEW_UNDATED = 0.05, 0.1
 _GAP = 1.5  # usual steps
 
 
@@ -36,6 +37,10 @@ def later_half(rows: int) -> int:
     return -(-rows // 2)
 
 
+def repeats_often(stamps: pd.Series) -> bool:
+    return bool(stamps.dropna().duplicated().mean() > _FEW_REPEATS)
+
+
 def series_timeline(table: Table, targets: Collection[int], ignored: Collection[int]) -> Timeline:
     """By the dates, if there are any; else as the file has them."""
     found = max(timelines(table, targets, len(table)), key=lambda t: t.evident, default=None)
@@ -43,10 +48,11 @@ def series_timeline(table: Table, targets: Collection[int], ignored: Collection[
         return Timeline(np.arange(len(table)), None)
     if found.stamps is None:
         return found
-    if found.stamps.dropna().duplicated().mean() <= _FEW_REPEATS:
-        return replace(found, evident=True)
+    if not repeats_often(found.stamps):
+        few_dated = found.stamps.isna().mean() > _FEW_UNDATED
+        return replace(found, evident=True, stamps=None if few_dated else found.stamps)
     if set(found.sources) & set(ignored):
-        return Timeline(np.arange(len(table)), None, sources=found.sources)
+        return replace(found, evident=True, stamps=None)
     row = int((found.stamps.duplicated() & found.stamps.notna()).argmax())
     raise UserError(
         f"{table.where(row, found.sources[0])}: many rows share their date, but a series has one"

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from swarmbp.base import Floats
+from swarmstudy.errors import UserError
 
 _DAY = pd.Timedelta(days=1)
 _WEEKS_OF_WORKDAYS = 10
@@ -35,6 +36,14 @@ def steps_between(stamps: pd.Series) -> Floats:
     return np.diff(scale.ticks) / scale.step
 
 
+def steps_evenly(values: Floats) -> bool:
+    return bool(
+        len(values) > 2
+        and values[1] != values[0]
+        and np.allclose(np.diff(values), values[1] - values[0])
+    )
+
+
 def regularity(stamps: pd.Series) -> float:
     """The share of steps that are usual, for stamps in any order."""
     return float(
@@ -44,7 +53,10 @@ def regularity(stamps: pd.Series) -> float:
 
 def continued(stamps: pd.Series, count: int) -> pd.Series:
     scale = _scale(stamps)
-    return scale.after(scale.step * np.arange(1, count + 1))
+    try:
+        return scale.after(scale.step * np.arange(1, count + 1))
+    except (ValueError, OverflowError):
+        raise UserError(f"{count:,} steps lead past the end of the calendar.") from None
 
 
 def written(stamps: pd.Series) -> list[str]:

@@ -51,6 +51,7 @@ class Table:
     decimal: str | None = None
     aliases: dict[int, str] = field(default_factory=dict)
     first_line: int = 1
+    in_columns: bool = False
     headings: list[tuple[str, list[int]]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

@@ -1,6 +1,7 @@
 """Which columns are the target, and on what evidence."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,15 @@ import pandas as pd
 from swarmbp.base import Floats
 from swarmstudy.data.reading import names
 from swarmstudy.data.reading.cells import is_missing, numbers, rough_numbers
-from swarmstudy.data.reading.dates import looks_dated
-from swarmstudy.data.reading.leaks import explained_share
+from swarmstudy.data.reading.dates import date_text, looks_dated
+from swarmstudy.data.reading.leaks import explained_share, is_error
 from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.reading.orientation import check_samples_in_rows, could_be_labels
 from swarmstudy.data.reading.table import INDEX, Table, as_text
 from swarmstudy.data.reading.task import is_one_hot
 from swarmstudy.errors import UserError, listing
+
+_NEIGHBOURS = 6
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ def find_targets(table: Table, options: DataOptions, taken: set[int]) -> Targets
         return Targets(one_hot, "the one-hot columns at the end", guessed=True)
     if len([index for index in free if not names.is_identifier(table.name(index))]) == 1:
         return Targets([i for i in free if not names.is_identifier(table.name(i))])
-    return Targets(free[-1:], "the last column", guessed=True)
+    sign = "the last column" if free[-1] == len(table.columns) - 1 else "the last one that could be"
+    return Targets(free[-1:], sign, guessed=True)
 
 
 def _by_name(table: Table, free: list[int]) -> Targets | None:
@@ -86,7 +90,9 @@ def _by_name(table: Table, free: list[int]) -> Targets | None:
 
 def _could_be_target(table: Table, index: int) -> bool:
     name, column = table.name(index), table.columns[index]
-    is_time = names.is_calendar(name) or looks_dated(column)
+    # A few years, such as vintages, may be classes.
+    is_time = names.is_calendar(name) and not could_be_labels(column)
+    is_time = is_time or date_text(name, column) is not None
     return not (index in table.set_aside or names.is_notes(name) or is_time)
 
 
@@ -95,8 +101,13 @@ def _predicted_by_last(table: Table, free: list[int]) -> list[int]:
     predictions = [index for index in free if names.is_prediction(table.name(index))]
     derived = [index for index in free if names.follows_from_prediction(table.name(index))]
     others = [index for index in free if index not in predictions + derived]
-    if not predictions or not others or free[-1] in others:
+    if not others or free[-1] in others:
         return []
+    if not predictions:
+        near = others[-_NEIGHBOURS:]
+        error, *columns = (rough_numbers(table.columns[index]) for index in (derived[0], *near))
+        pairs = combinations(zip(near, columns, strict=True), 2)
+        return [first for (first, ours), (_, theirs) in pairs if is_error(error, ours, theirs)][:1]
     predicted = table.columns[predictions[0]]
 
     def closeness(index: int) -> float:

@@ -103,7 +103,8 @@ def _holds_classes(table: Table, index: int, values: Floats) -> bool:
         return True
     if repeats < (2.5 if whole else 5):
         return False
-    if len(levels) <= _HANDFUL or (few and are_numbered(levels)):
+    long_tail = len(levels) > 2 * _HANDFUL and counts.min() == 1
+    if len(levels) <= _HANDFUL or (few and are_numbered(levels) and not long_tail):
         return True
     from_one = whole and levels[0] in (0, 1) and levels[-1] - levels[0] < 1.1 * len(levels)
     if from_one and repeats >= 3 and even:

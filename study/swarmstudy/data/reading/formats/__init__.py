@@ -35,11 +35,6 @@ class Source:
     options: DataOptions
     schema: Schema | None = None
 
-    @property
-    def expected_names(self) -> list[str]:
-        named = self.schema and self.schema.named
-        return [column.name for column in self.schema.inputs] if self.schema and named else []
-
 
 def check_options(options: DataOptions, paths: list[Path]) -> None:
     readers = set(map(_reader, paths))

@@ -17,12 +17,13 @@ from swarmstudy.data.reading.frames import chosen_rows, from_frame
 from swarmstudy.data.reading.grid import check_cells, check_size
 from swarmstudy.data.reading.orientation import could_be_labels
 from swarmstudy.data.reading.parts import Contents, Part, View
+from swarmstudy.data.reading.spacing import steps_evenly
 from swarmstudy.data.reading.table import Table
 from swarmstudy.errors import UserError
 
 
 def read(source: Source) -> Contents:
-    file, parts, unreadable = source.path.name, [], []
+    file, parts, unreadable, scalars = source.path.name, [], [], []
     check_cells(file, _count_cells(source))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about objects, which are named as unreadable
@@ -30,14 +31,16 @@ def read(source: Source) -> Contents:
     for name, value in _flattened("", variables):
         if (matrix := _matrix(file, value)) is not None:
             parts.append(_part(file, name, matrix))
-        elif not np.isscalar(value):
+        elif np.isscalar(value):
+            scalars.append(name)
+        else:
             unreadable.append(name)
     if not parts:
         raise UserError(
             f"{file} holds no numeric matrix. A MATLAB table or other object cannot be read:"
             " save it with writetable(T, 'data.csv')."
         )
-    return Contents(file, parts, "variable", unreadable)
+    return Contents(file, parts, "variable", unreadable, scalars)
 
 
 def _count_cells(source: Source) -> int:
@@ -85,4 +88,7 @@ def _part(file: str, name: str, matrix: np.ndarray) -> Part:
         columns, rows = matrix.T[[0, -1]], matrix[[0, -1]]
         return any(map(could_be_labels, columns)), any(map(could_be_labels, rows))
 
-    return Part(name, (len(matrix), matrix.shape[1]), table, has_labels=has_labels)
+    # Among other variables, a `t` that rises evenly is time and no target.
+    is_time = name.lower() in ("t", "time") and matrix.shape[1] == 1 and matrix.dtype.kind != "U"
+    is_time = is_time and steps_evenly(matrix[:, 0] * 1.0)
+    return Part(name, (len(matrix), matrix.shape[1]), table, is_time, has_labels)

@@ -35,8 +35,9 @@ def read(source: Source) -> Contents:
     grid = split_cells(name, decode(source))
 
     def table(view: View) -> Table:
-        cells, expected = grid.turned() if view.in_columns else grid, source.expected_names
-        return find_table(name, cells, source.options.header, expected, view.rows, cells is grid)
+        cells = grid.turned() if view.in_columns else grid
+        header, delimited = source.options.header, not view.in_columns
+        return find_table(name, cells, header, source.schema, view.rows, delimited)
 
     return Contents(name, [Part("", grid.shape, table)])
 

@@ -43,7 +43,7 @@ def _table(source: Source, sheet: CalamineSheet, one_of_several: bool, view: Vie
                     row[column] = rows[top][left]
     grid = Grid.of(file, ([_text(cell) for cell in row] for row in rows))
     grid = grid.turned() if view.in_columns else grid
-    table = find_table(file, grid, source.options.header, source.expected_names, view.rows)
+    table = find_table(file, grid, source.options.header, source.schema, view.rows)
     has_fractions = any(isinstance(c, float) and c % 1 for row in rows[:1000] for c in row)
     return replace(table, decimal="." if has_fractions else None)
 
