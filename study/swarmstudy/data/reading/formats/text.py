@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from swarmstudy import limits
 from swarmstudy.data.reading.cells import is_word
 from swarmstudy.data.reading.formats import Source
 from swarmstudy.data.reading.grid import Grid, check_cells
@@ -80,7 +81,8 @@ def _split_regular(file: str, text: str, delimiter: str, quote: str) -> Grid | N
     if padded or not delimiter.isascii() or "\r\r" in text[:_SAMPLE_CHARACTERS]:
         return None
     width = len(next(_split(_lines(text), delimiter, quote), []))
-    check_cells(file, width * text.count("\n"))
+    if len(text) > limits.TABLE_CELLS:  # a shorter text cannot hold too many
+        check_cells(file, width * text.count("\n"))
     names = [str(number) for number in range(width)]
     try:
         table = pyarrow.csv.read_csv(
@@ -98,7 +100,9 @@ def _split_regular(file: str, text: str, delimiter: str, quote: str) -> Grid | N
     del table  # trimming makes another copy
     if not width or (quote in text and pc.any(pc.match_substring(cells, "\n")).as_py()):
         return None
-    return Grid(pc.utf8_trim_whitespace(cells), lengths, transposed=True)
+    if not text.isascii() or any(space in text for space in {" ", "\t"} - {delimiter}):
+        cells = pc.utf8_trim_whitespace(cells)
+    return Grid(cells, lengths, transposed=True)
 
 
 def _split_by_row(file: str, text: str, delimiter: str, quote: str) -> Iterator[list[str]]:
