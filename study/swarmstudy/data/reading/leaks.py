@@ -27,7 +27,7 @@ class Leak:
 
 
 def find_leaks(data: Dataset) -> dict[int, Leak]:
-    """By feature. Test rows have no say.
+    """By feature. Fixed test rows have no say.
 
     An old prediction or a copy follows from the other features, as the target does. A sensor's raw
     reading is close to the true value too, but nothing else in the table tells it.
