@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from helpers import QUICK_BP, QUICK_PLUS, QUICK_SEARCH, read, run, study
 from swarmstudy import UserError, load_model
 from swarmstudy.analysis.figure_data import FigureData
+from swarmstudy.data.splits import SplitSpec, make_split
 from swarmstudy.data.windows import choose_lags
 from swarmstudy.planning.request import open_request
 from swarmstudy.report.messages import Messages
@@ -243,6 +244,14 @@ def test_values_after_the_origin_change_no_forecast_made_at_it(here, options, sp
         ours, theirs = (each.query(f"row <= {row}")["prediction"] for each in (before, after))
         assert ours.tolist() == theirs.tolist()
         assert before["prediction"].tolist() != after["prediction"].tolist()
+
+
+@pytest.mark.parametrize("pool", range(46, 55))  # 15 % of 50 lies between two whole rows
+@pytest.mark.parametrize("number", [0, 1])
+def test_the_gap_lies_right_before_the_test_rows(loaded, pool, number):
+    data = loaded(seasonal(pool + 3), lags=1, horizon=3).data
+    split = make_split(data, SplitSpec("ordered", gap=2), 0, number)
+    assert split.test.min() - split.validation.max() == 3
 
 
 def test_gapso_plus_follows_a_season_and_a_trend_past_the_training_range(here, loaded):

@@ -106,9 +106,11 @@ def _fold(data: Dataset, spec: SplitSpec, order: Integers, ends: Integers, fold:
 
 def _ordered(data: Dataset, spec: SplitSpec, root_seed: int, number: int) -> Split:
     """A rolling origin: the latest rows are the test, and each split ends one test earlier."""
-    block = 0 if data.fixed_test or not spec.test else max(1, round(data.pool * spec.test))
-    rows = np.arange(data.pool - number * block)
-    rows = rows[(rows < len(rows) - block - spec.gap) | (rows >= len(rows) - block)]
+    rows = np.arange(data.pool - number * max(1, round(data.pool * spec.test)))
+    first_test = len(rows) - (
+        0 if data.fixed_test else _nearest_end(rows + 1, data.pool * spec.test)
+    )
+    rows = rows[(rows < first_test - spec.gap) | (rows >= first_test)]
     backwards = _deal(data, spec, rows[::-1], np.arange(1, len(rows) + 1))
     return Split(backwards.training[::-1], backwards.validation[::-1], backwards.test)
 
