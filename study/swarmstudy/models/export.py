@@ -12,6 +12,7 @@ from swarmstudy.files import replacing
 from swarmstudy.models.model import FORMAT_VERSION, Model
 
 _NETWORK_VARIABLES = "format_version W b activation output features categories labels"
+_SINCE_FORMAT_2 = "low high anchor target_anchor projection projection_mean"
 
 
 def export_mat(model: Model, path: Path) -> None:
@@ -45,7 +46,7 @@ def is_export(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             found = {name for name, _, _ in scipy.io.whosmat(file)}
-        return set(_NETWORK_VARIABLES.split()) <= found <= own
+        return found in (own, own - set(_SINCE_FORMAT_2.split()))
     except Exception:  # SciPy has many errors for a file of another kind
         return False
 

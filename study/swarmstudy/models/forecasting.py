@@ -8,7 +8,7 @@ from swarmstudy import limits
 from swarmstudy.data.dataset import Window
 from swarmstudy.data.reading.spacing import continued
 from swarmstudy.data.reading.timeline import Timeline
-from swarmstudy.data.windows import carried_forward, windows
+from swarmstudy.data.windows import anchors, carried_forward, windows
 from swarmstudy.errors import UserError, listing
 from swarmstudy.models.doubts import NO_WINDOW
 from swarmstudy.models.predictor import Predictor
@@ -20,8 +20,8 @@ def hindcast(model: Predictor, window: Window, cells: Floats, timeline: Timeline
     _check_length(len(series), first + 1)
     features = windows(series[: -window.horizon], window.lags)
     rows = timeline.order[first:]
-    has_past = ~np.isnan(features[:, window.lags - 1 :: window.lags][:, : model.schema.outputs])
-    usable = has_past.all(1)
+    _, last_known = anchors(model.schema)
+    usable = ~np.isnan(features[:, last_known]).any(1)
     answer = model.answers(features[usable]).set_axis(rows[usable]).reindex(range(len(cells)))
     return answer.fillna({"warning": NO_WINDOW})
 

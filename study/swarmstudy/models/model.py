@@ -18,6 +18,7 @@ from swarmstudy.data.dataset import Schema
 from swarmstudy.data.reading.frames import from_frame
 from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.reading.series import irregularities, series_timeline
+from swarmstudy.data.reading.stamps import find_stamps
 from swarmstudy.data.reading.table import Table
 from swarmstudy.data.reading.timeline import Timeline
 from swarmstudy.errors import UserError, newer_format
@@ -26,6 +27,7 @@ from swarmstudy.files import as_path, check_output, replacing
 from swarmstudy.models.forecasting import forecast, hindcast
 from swarmstudy.models.new_rows import model_cells
 from swarmstudy.models.predictor import Predictor
+from swarmstudy.planning.parsing import parse
 
 FORMAT_VERSION = 2
 
@@ -38,7 +40,7 @@ class Model(Predictor):
         self, rows: pd.DataFrame, decimal: str | None = None, *, lenient: bool = False
     ) -> pd.DataFrame:
         """`prediction`; `probability_LABEL`s, or a `prediction_TARGET` for each; `warning`."""
-        options = DataOptions.model_validate({"decimal": decimal})
+        options = parse(DataOptions, {"decimal": decimal})
         answer, _ = self.predict_table(from_frame("The table", rows), options, lenient)
         return answer.set_axis(rows.index)
 
@@ -70,7 +72,8 @@ class Model(Predictor):
     def _series(self, table: Table, options: DataOptions, lenient: bool) -> tuple[Floats, Timeline]:
         cells, found = model_cells(self, table, options.decimal, lenient)
         ignored = table.find(options.ignore, "ignore")
-        return cells, series_timeline(table, found[: self.schema.outputs], ignored)
+        stamps = find_stamps(table, found[: self.schema.outputs], len(table))
+        return cells, series_timeline(table, stamps, ignored)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """An existing file is replaced only if it is a model."""

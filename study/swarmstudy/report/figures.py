@@ -1,7 +1,7 @@
 """Which figures a dataset gets, with their captions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -46,8 +46,10 @@ class DatasetFigures:
         if self.entry.points:
             yield from self._regions()
 
-    def _captioned(self, kind: str, figure: Figure, subject: str = "") -> CaptionedFigure:
-        caption = self.messages(f"{kind}_caption", method=subject)
+    def _captioned(
+        self, kind: str, figure: Figure, subject: str = "", caption: str = ""
+    ) -> CaptionedFigure:
+        caption = self.messages(f"{caption or kind}_caption", method=subject)
         return CaptionedFigure(f"{kind}-{subject}" if subject else kind, figure, caption)
 
     def _scores(self) -> Iterator[CaptionedFigure]:
@@ -103,10 +105,7 @@ class DatasetFigures:
             subject = target if len(targets) > 1 else ""
             if target in in_time:
                 figure = plot_predictions.over_time(in_time[target], dates, target, self.messages)
-                yield replace(
-                    self._captioned("samples", figure, subject),
-                    caption=self.messages("series_caption"),
-                )
+                yield self._captioned("samples", figure, subject, caption="series")
             else:
                 figure = plot_predictions.by_sample(trials, self.labels, target, self.messages)
                 yield self._captioned("samples", figure, subject)

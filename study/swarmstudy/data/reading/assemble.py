@@ -87,10 +87,10 @@ def _as_series(roles: Roles, test_rows: int, tested: Tested) -> LoadedData:
             " classes. For those, it needs a column of features and no --lags."
         )
     values = np.column_stack([series_values(table, index, options) for index in targets])
-    timeline = series_timeline(table, targets, roles.dropped)
+    timeline = series_timeline(table, roles.stamps, roles.dropped)
     free = [index for index in roles.free if index not in roles.kept]
     unused = {index: "constant" for index in free if is_constant(table.columns[index])}
-    unused |= {index: DATES for index in free if index in {*timeline.sources, *roles.dates}}
+    unused |= dict.fromkeys({*timeline.sources, *roles.dates}.intersection(free), DATES)
     rest = [index for index in roles.free if index not in unused]
     features = read_features(table, rest, roles.kept, options).without(unused)
     series = Series(np.hstack([values, features.values]), timeline, test_rows)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from swarmstudy.data.reading.cells import numbers, rough_numbers
-from swarmstudy.data.reading.columns import reason_to_ignore
+from swarmstudy.data.reading.columns import is_constant, reason_to_ignore
 from swarmstudy.data.reading.grid import check_size
 from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.reading.table import Origin, Table, as_text, holds_numbers
@@ -162,5 +162,5 @@ def _unlike(first: Table, second: Table) -> bool:
             low, high = np.nanquantile(ours, [0.02, 0.98])
             apart.append(np.mean((theirs < low) | (theirs > high)) > 0.5)
     ends = (0, -1)
-    one_class = any(all(t.columns[at].nunique() == 1 for t in (first, second)) for at in ends)
+    one_class = any(all(is_constant(t.columns[at]) for t in (first, second)) for at in ends)
     return not one_class and 2 * sum(apart) > len(apart)

@@ -135,9 +135,8 @@ def _remark_rows(grid: Grid, kept: list[int], titles: Row, rows: Integers) -> np
     lone = np.flatnonzero(counts == 1) if len(kept) > 1 else rows[:0]
     for at in np.flatnonzero(filled[lone].any(0)):
         values = grid.column(kept[at], rows[counts > 1][:1000]).to_pylist()
-        outlines = set(
-            map(outline, values)
-        )  # a date or ID whose other cells are missing is no remark
+        # A date or ID whose other cells are missing is no remark.
+        outlines = set(map(outline, values))
         cells = grid.column(kept[at], rows[own := lone[filled[lone, at]]]).to_pylist()
         remarks[own] = [is_word(cell) and outline(cell) not in outlines for cell in cells]
     if len(kept) > 2 and (counts > 1).any():  # such as a mean under the last column

@@ -24,7 +24,7 @@ _CLEARLY = 0.5
 
 def find_columns(schema: Schema, table: Table, decimal: str | None, strange: Strange) -> list[int]:
     """The table's index of each of the schema's `inputs`."""
-    if schema.named and any(table.names[i] for i in _own(table, with_targets=False)):
+    if schema.named and any(table.names[i] for i in _own(table)):
         return _by_name(schema, table)
     return _by_position(schema, table, decimal, strange)
 
@@ -52,8 +52,8 @@ def _read(
     return values, words
 
 
-def _own(table: Table, with_targets: bool) -> list[int]:
-    apart = {*table.set_aside, *([] if with_targets else table.targets)}
+def _own(table: Table) -> list[int]:
+    apart = {*table.set_aside, *table.targets}
     return [index for index in range(len(table.columns)) if index not in apart]
 
 
@@ -83,7 +83,7 @@ def _by_name(schema: Schema, table: Table) -> list[int]:
 
 def _by_position(schema: Schema, table: Table, decimal: str | None, strange: Strange) -> list[int]:
     """Where several layouts have the table's width, its values must tell them apart."""
-    own, layouts = _own(table, with_targets=False), _layouts(schema)
+    own, layouts = _own(table), _layouts(schema)
     sample = table.rows(np.arange(min(len(table), _SAMPLE_ROWS)))
     written = [index for index in own if not is_missing(table.columns[index]).all()] or own
     counted = _counts_rows(sample, first := written[0], decimal)

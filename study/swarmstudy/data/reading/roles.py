@@ -13,7 +13,7 @@ from swarmstudy.data.reading.extent import check_one_table
 from swarmstudy.data.reading.features import Features
 from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.reading.series import repeats_often
-from swarmstudy.data.reading.stamps import find_stamps
+from swarmstudy.data.reading.stamps import Stamps, find_stamps
 from swarmstudy.data.reading.table import Table
 from swarmstudy.data.reading.target import find_targets
 from swarmstudy.errors import UserError
@@ -49,10 +49,13 @@ class Roles:
         return not self.kept and not any(map(self._could_be_feature, self.free))
 
     @cached_property
+    def stamps(self) -> list[Stamps]:
+        return list(find_stamps(self.table, self.targets.columns, len(self.table)))
+
+    @cached_property
     def dates(self) -> set[int]:
         """The columns that are part of a date."""
-        found = find_stamps(self.table, self.targets.columns, len(self.table))
-        return {index for stamps in found if stamps.kind != "clock" for index in stamps.sources}
+        return {index for each in self.stamps if each.kind != "clock" for index in each.sources}
 
     @cached_property
     def curve(self) -> set[int]:

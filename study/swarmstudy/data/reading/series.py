@@ -1,6 +1,6 @@
 """A table whose rows are the steps of a series -> a dataset of windows."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from swarmstudy import limits
 from swarmstudy.data.dataset import Dataset, Schema, Window
 from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.reading.spacing import steps_between, written
+from swarmstudy.data.reading.stamps import Stamps
 from swarmstudy.data.reading.table import Table
 from swarmstudy.data.reading.timeline import Timeline, timelines
 from swarmstudy.data.windows import carried_forward, choose_lags, lagged_columns, windows
@@ -41,9 +42,9 @@ def repeats_often(stamps: pd.Series) -> bool:
     return bool(stamps.dropna().duplicated().mean() > _FEW_REPEATS)
 
 
-def series_timeline(table: Table, targets: Collection[int], ignored: Collection[int]) -> Timeline:
+def series_timeline(table: Table, stamps: Iterable[Stamps], ignored: Collection[int]) -> Timeline:
     """By the dates, if there are any; else as the file has them."""
-    found = max(timelines(table, targets, len(table)), key=lambda t: t.evident, default=None)
+    found = max(timelines(table, stamps), key=lambda t: t.evident, default=None)
     if found is None:
         return Timeline(np.arange(len(table)), None)
     if found.stamps is None:

@@ -25,7 +25,9 @@ def statistic_rows(grid: Grid, kept: list[int], rows: Integers, stated: bool) ->
     for index in range(kept[0] + 1):
         labels = pd.Series(grid.column(index, rows), dtype="str")
         mask |= _named(labels, names.TOTAL if stated else names.STATISTIC)
-    for step in () if stated or len(rows) > _MOST_SAMPLES else (1, -1):
+    if stated or len(kept) == 1 or len(rows) > _MOST_SAMPLES:
+        return mask
+    for step in 1, -1:
         rest = np.flatnonzero(~mask)
         count = _outer_statistics(grid, kept[:_MOST_COLUMNS], rows[rest], step)
         mask[rest[::step][len(rest) - count :]] = True
@@ -65,7 +67,7 @@ def _outer_statistics(grid: Grid, kept: list[int], rows: Integers, step: int) ->
                 return False
             near = np.abs(others - value) <= rounding
             chance, repeats = chance * (near.sum() + 1) / (samples + 1), repeats & near
-        return chance < _BY_CHANCE and not repeats.any() and len(kept) > 1
+        return chance < _BY_CHANCE and not repeats.any()
 
     outer = grid.rows(rows[::step][-_MOST_ROWS:])
     for count in range(min(_MOST_ROWS, len(rows) - _LEAST_SAMPLES), 0, -1):

@@ -55,8 +55,8 @@ def find_targets(table: Table, options: DataOptions, taken: set[int]) -> Targets
         )
     if one_hot := _trailing_one_hot(table, free[1:], options):
         return Targets(one_hot, "the one-hot columns at the end", guessed=True)
-    if len([index for index in free if not names.is_identifier(table.name(index))]) == 1:
-        return Targets([i for i in free if not names.is_identifier(table.name(i))])
+    if len(lone := [i for i in free if not names.is_identifier(table.name(i))]) == 1:
+        return Targets(lone)
     sign = "the last column" if free[-1] == len(table.columns) - 1 else "the last one that could be"
     return Targets(free[-1:], sign, guessed=True)
 

@@ -1,6 +1,6 @@
 """Whether a table's rows follow one another in time, and in which order."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from swarmbp.base import Floats, Integers
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.reading.spacing import regularity
-from swarmstudy.data.reading.stamps import find_stamps
+from swarmstudy.data.reading.stamps import Stamps, find_stamps
 from swarmstudy.data.reading.table import Table
 from swarmstudy.data.serial import neighbours_depend, window_direction
 
@@ -38,7 +38,7 @@ def find_timeline(table: Table, data: Dataset) -> Timeline | None:
     """Rows from a test file are no part of it."""
     targets, unordered = [column.position for column in data.schema.targets], []
     features = tuple(column.position for column in data.schema.features)
-    for timeline in timelines(table, targets, data.pool):
+    for timeline in timelines(table, find_stamps(table, targets, data.pool)):
         # A time that is the only feature is the x of a curve to be fitted.
         if timeline.sources == features and not timeline.is_calendar:
             continue
@@ -51,16 +51,16 @@ def find_timeline(table: Table, data: Dataset) -> Timeline | None:
     return max(judged, key=lambda timeline: timeline.evident, default=None)
 
 
-def timelines(table: Table, targets: Collection[int], count: int) -> Iterator[Timeline]:
-    """Each order that the first `count` rows' dates or times give, the likeliest first."""
-    rows = np.arange(count)
-    for candidate in find_stamps(table, targets, count):
+def timelines(table: Table, candidates: Iterable[Stamps]) -> Iterator[Timeline]:
+    """The order that each gives, if it gives one."""
+    for candidate in candidates:
         usable = [times for times in candidate.readings if times.nunique() >= _LEAST_DATES]
         if not usable:
             continue
         # Monthly dates run forwards too when their days are taken for months, but not evenly.
         stamps = max(usable, key=lambda t: (abs(_direction(_ranks(t))), regularity(t)))
         direction, name = _direction(_ranks(stamps)), ", ".join(map(table.name, candidate.sources))
+        rows = np.arange(len(stamps))
         evident, forwards = abs(direction) >= 2 * _MOST - 1, rows if direction >= 0 else -rows
         if candidate.kind == "cycle":
             if evident:

@@ -76,7 +76,7 @@ def split_cells(file: str, text: str, quote: str = '"') -> Grid:
 
 
 def _split_regular(file: str, text: str, delimiter: str, quote: str) -> Grid | None:
-    """Arrow is ten times as fast, but takes only rows of one length, each on one line."""
+    """Arrow is several times as fast, but takes only rows of one length, each on one line."""
     padded = delimiter == _SPACES or (quote in text and f" {quote}" in text)
     if padded or not delimiter.isascii() or "\r\r" in text[:_SAMPLE_CHARACTERS]:
         return None
