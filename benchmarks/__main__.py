@@ -19,6 +19,8 @@ NAMES = (
     "rows",
     "reading",
     "forecasting",
+    "sweeps",
+    "sweep_cost",
     "accuracy",
     "power",
     "verdicts",

@@ -155,6 +155,8 @@ def _judge(planned: list[tuple], scores: dict, biases: dict) -> Judged:
     names = ["id", "dataset", "method", "variant", "design", "settings"]
     rows = pd.DataFrame(planned, columns=[*names, "test_rows", "train_rows"])
     trials = rows.assign(status="ok", validation_rows=0, seconds=1, search_seconds=0, evaluations=0)
-    summary = summarise(trials, rows[names].assign(metric="accuracy", resampled=True), scores)
+    summary = summarise(
+        trials, rows[names].assign(metric="accuracy", resampled=True, sweep=None), scores
+    )
     selection = select_best(summary, scores, lambda _, best: biases[best.dataset, best.method])
     return Judged(*compare(summary, selection, scores, "plain"), selection)

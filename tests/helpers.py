@@ -30,6 +30,42 @@ QUICK_PLUS = {
     "train": {"epochs": 15},
 }
 
+QUICK_SWEEP = {
+    "use": "bp2",
+    "name": "tuned",
+    "train": {"trainer": "adam", "epochs": 10},
+    "budget": 40,
+    "sweep": {
+        "train.rate": {"low": 1e-3, "high": 0.3, "log": True},
+        "hidden.1": {"low": 2, "high": 12},
+        "activation": ["tanh", "relu"],
+    },
+}
+
+# An estimator whose error a test dictates. The target must be the first feature.
+MADE_UP = """
+import os, time
+import numpy as np
+
+class MadeUp:
+    def __init__(self, a=0.0, b=0.0, c=0.0, d=1, e="x", noise=0.0, pause=0.0, fail_above=9.0,
+                 die_above=9.0, random_state=None):
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def fit(self, X, y):
+        time.sleep(self.pause)
+        if self.a > self.die_above:
+            os._exit(1)
+        luck = np.random.default_rng([self.random_state, int(1e6 * (self.a + self.c)), self.d])
+        self.error = 1 + 4 * (self.a - 0.3) ** 2 + 3 * (self.b - 0.7) ** 2
+        self.error += self.noise * luck.uniform(-1, 1)
+        return self
+
+    def predict(self, X):
+        return X[:, 0] + (np.inf if self.a > self.fail_above else self.error)
+"""
+UNIT = {"low": 0, "high": 1}
+
 # A search whose behaviour a test steers through files beside the study.
 TROUBLE = """
 import os, time
@@ -63,6 +99,15 @@ def troubled(folder, **search):
     return {"use": "gapso-bp", "name": "trouble", "search": search, "train": {"epochs": 3}}
 
 
+def made_up(folder, **keys):
+    """A study of `MADE_UP`, whose RMSE is least, 1, at a = 0.3 and b = 0.7."""
+    (folder / "made_up.py").write_text(MADE_UP)
+    values = np.random.default_rng(0).normal(size=60).round(3)
+    pd.DataFrame({"x": values, "y": values}).to_csv(folder / "same.csv", index=False)
+    method = {"learner": "made_up:MadeUp", "name": "own", "scaling": "none"} | keys
+    return study(data=[{"path": "same.csv", "target": "y", "keep": "x"}], methods=[method])
+
+
 def save(path, content):
     path.write_text(tomli_w.dumps(content), encoding="utf-8")
     return path
@@ -75,14 +120,19 @@ def run(content, out, **options):
 
 
 def scores(trials):
-    """The columns that must not depend on where or when a trial ran."""
-    return trials.drop(columns=["seconds", "search_seconds", "node", "workers"])
+    """The columns that must not depend on where, when or under what name a trial ran."""
+    return trials.drop(columns=["study", "seconds", "search_seconds", "node", "workers"])
 
 
 def assert_same(ours, theirs):
     """Two folders hold the same trials, bit for bit, down to their curves and predictions."""
     ours, theirs = swarmstudy.load(ours), swarmstudy.load(theirs)
     pd.testing.assert_frame_equal(scores(ours.trials), scores(theirs.trials), check_exact=True)
+    for name in "sweeps", "winners":
+        tables = (
+            getattr(each, name).drop(columns="seconds", errors="ignore") for each in (ours, theirs)
+        )
+        pd.testing.assert_frame_equal(*tables, check_exact=True)
     for name in "curves", "predictions":
         tables = (getattr(results, name) for results in (ours, theirs))
         tidy = [table.sort_values(list(table.columns), ignore_index=True) for table in tables]

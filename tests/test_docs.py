@@ -15,9 +15,10 @@ from helpers import QUICK_BP, QUICK_PLUS, QUICK_SEARCH, ROOT, blobs, read, run, 
 from swarmbp.search import ALGORITHMS
 from swarmbp.training import TRAINERS
 from swarmstudy.data.reading.options import DataOptions
+from swarmstudy.methods.layers import with_widths
 from swarmstudy.methods.presets import PRESETS
 from swarmstudy.methods.resolve import resolve
-from swarmstudy.planning.study_file import SplitTable, Study
+from swarmstudy.planning.study_file import MethodTable, SplitTable, Study
 from swarmstudy.store.layout import TABLES
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -47,6 +48,7 @@ def test_links_lead_somewhere(path):
 
 def test_every_key_and_preset_is_documented():
     keys = {*Study.model_fields, *SplitTable.model_fields, *DataOptions.model_fields}
+    keys |= set(MethodTable.model_fields)
     keys -= {"split", "data", "methods"}
     choices = [{"search.algorithm": name} for name in ALGORITHMS]
     choices += [{"train.trainer": name} for name in TRAINERS]
@@ -78,12 +80,25 @@ def test_the_recipes_run_and_every_column_is_listed(here):
     assert isinstance(names["model"], swarmstudy.Model)
     sections = dict(re.findall(r"^### (\w+)\.parquet\n(.*?)(?=^#)", page("results"), re.S | re.M))
     sections["controls"] += sections["comparisons"]
+    settings = {
+        key for each in names["results"].manifest.variants for key in with_widths(each.settings)
+    }
+    names = {"dataset", "method", "variant", "split", "seed"}
     for table in TABLES:
         columns = pd.read_parquet(f"results/quickstart/{table}.parquet").columns
         columns = {re.sub("^(train|validation)_", "test_", column) for column in columns}
-        assert columns - {"dataset", "method", "variant", "split", "seed"} <= quoted(
-            sections[table]
-        )
+        assert columns - names - settings <= quoted(sections[table])
+
+
+def test_the_sweep_examples_run(here, cli):
+    (study_file,), (commands,) = blocks("sweeps", "toml"), blocks("sweeps", "sh")
+    (here / "tuning.toml").write_text("splits = 1\n" + study_file.replace("= 200", "= 20"))
+    for line in commands.splitlines()[1:]:
+        _, *arguments = line.partition("#")[0].split()
+        quick = ["--cluster", "serial", "--no-report"] if arguments[0] == "run" else []
+        assert cli(*arguments, *quick)[0] == 0
+    exec(*blocks("sweeps", "python"), names := {})
+    assert names["model"].settings["activation"] in ("tanh", "relu")
 
 
 def test_the_forecasting_examples_run(here, cli):

@@ -37,4 +37,4 @@ def test_only_the_store_names_the_files_of_a_results_folder():
 
 
 def test_the_command_line_offers_every_option_for_reading():
-    assert set(OPTIONS) == set(DataOptions.model_fields) - {"name", "builtin", "path"}
+    assert set(OPTIONS) == set(DataOptions.model_fields) - {"name", "builtin", "path", "frame"}

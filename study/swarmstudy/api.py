@@ -8,13 +8,15 @@ from swarmstudy.analysis.results import Results
 from swarmstudy.cluster.address import check_attached
 from swarmstudy.cluster.driver_client import run_on_ray
 from swarmstudy.errors import RESUMES, RunStoppedError
-from swarmstudy.execution.batch import Work
-from swarmstudy.execution.runner import run_serial
+from swarmstudy.execution.backlog import Work, run_serial
 from swarmstudy.files import as_path
-from swarmstudy.planning.request import Request, SplitOptions, open_request
+from swarmstudy.planning.python_values import plain
+from swarmstudy.planning.request import Frame, Request, SplitOptions, open_request
+from swarmstudy.report.display import DisplayedResults
 from swarmstudy.report.messages import Messages
 from swarmstudy.report.progress import ProgressDisplay
 from swarmstudy.report.publish import publish
+from swarmstudy.report.tally import Tally
 from swarmstudy.report.terminal import Terminal
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.recorder import Recorder
@@ -23,7 +25,7 @@ PathLike = str | os.PathLike[str]
 
 
 def run(
-    study: PathLike | dict[str, Any],
+    study: PathLike | dict[str, Any] | Frame,
     out: PathLike | None = None,
     cluster: str = "local",
     *,
@@ -34,25 +36,27 @@ def run(
     report: bool = True,
     lang: str = "en",
     quiet: bool = False,
+    **options: Any,
 ) -> Results:
-    """Run, or resume, a study: a study file, a data file, or a study file's content as a dict.
+    """Run, or resume, a study: a study file, its content as a dict, a data file or a DataFrame.
 
-    `split`, `splits` and `seeds` override the study's, as on the command line.
+    `split`, `splits` and `seeds` override the study's, as on the command line. `options`, such as
+    `target`, say how to read a data file or a DataFrame.
 
     Raises `UserError` for wrong input, and `RunStoppedError` if the cluster or the disk fails.
     """
-    check_attached(cluster, cpus)
+    check_attached(cluster, cpus := plain(cpus, {}))
     Messages(lang)
-    given = study if isinstance(study, dict) else [as_path(study)]
-    splitting, terminal = SplitOptions(split, splits, seeds), Terminal(quiet)
-    request = open_request(given, {}, as_path(out) if out else None, splitting)
+    given = study if isinstance(study, dict | Frame) else [as_path(study)]
+    splitting, terminal = SplitOptions(split, *plain([splits, seeds], {})), Terminal(quiet)
+    request = open_request(given, options, as_path(out) if out else None, splitting)
     terminal.show_data(request.plan)
     return execute(request, cluster, cpus, terminal, lang, report)
 
 
 def load(folder: PathLike) -> Results:
     """A study's results so far, also while it runs. Nothing is written."""
-    return Results(as_path(folder), ResultsFolder(as_path(folder)).manifest())
+    return DisplayedResults(as_path(folder), ResultsFolder(as_path(folder)).manifest())
 
 
 def execute(
@@ -64,9 +68,11 @@ def execute(
         with folder.claim(manifest, request.source, request.inputs):
             if request.study_file:
                 _leave_study_file(folder, request.study_file)
-            if (work := request.plan.work_left(folder)).batches:
-                start = f"Running {work.trials:,} of {manifest.total:,} trials ({cluster})"
-                terminal.say(f"{start} into {folder.path}")
+            if (work := request.plan.work_left(folder)).batches or work.sweeps:
+                start = f"Running {work.trials.total():,} of {manifest.total:,} trials"
+                if work.sweeps:
+                    start += f" and {len(work.sweeps):,} sweeps"
+                terminal.say(f"{start} ({cluster}) into {folder.path}")
                 _compute(work, Recorder(folder, manifest), cluster, cpus, terminal)
             else:
                 terminal.say(f"All {manifest.total:,} trials are already stored.")
@@ -79,6 +85,7 @@ def execute(
             f"Cannot write {error.filename or folder.path}: {error.strerror or error}. What was"
             " stored is intact; mend this and run the same command to resume."
         ) from error
+    results.in_memory, results.language = request.in_memory, lang
     terminal.show_results(results, lang)
     return results
 
@@ -96,9 +103,9 @@ def _compute(
     finished = run_serial(work)
     if cluster != "serial":
         finished = run_on_ray(work, cluster, cpus, terminal.say)
-    pending = {batch.configuration.id: len(batch.trials) for batch in work.batches}
+    tally = Tally(work, recorder.manifest)
     # The workers are stopped first, as the recorder's last writing may take a while.
-    with recorder, closing(finished), ProgressDisplay(terminal.console, pending) as progress:
+    with recorder, closing(finished), ProgressDisplay(terminal.console, tally) as progress:
         for results in finished:
             recorder.add(results)
             progress.add(results)

@@ -1,5 +1,6 @@
 """Real runs on a private Ray."""
 
+import dataclasses
 import json
 import os
 import shutil
@@ -18,9 +19,12 @@ from helpers import (
     QUICK_BP,
     QUICK_PLUS,
     QUICK_SEARCH,
+    QUICK_SWEEP,
+    UNIT,
     alive,
     assert_same,
     done,
+    made_up,
     run,
     save,
     study,
@@ -44,6 +48,43 @@ def test_where_a_trial_ran_does_not_matter(here, cpus, fanout, workers):
     assert (trials.loc[trials["method"] == "bp2", "workers"] == 1).all()
     assert fanout == "auto" or set(trials.loc[trials["method"] != "bp2", "workers"]) == {workers}
     assert not psutil.Process().children(recursive=True)
+
+
+def test_sweeps_choose_the_same_on_two_cpus_and_after_a_kill(here):
+    sweep = {"params.a": UNIT, "params.b": UNIT}
+    content = made_up(here, params={"noise": 0.3, "pause": 0.01}, budget=120, sweep=sweep)
+    content["methods"] += [QUICK_SWEEP, QUICK_SWEEP | {"name": "swarm", "sampler": "gapso"}]
+    run(file := save(here / "s.toml", content), "serial")
+    with subprocess.Popen([*COMMAND, "run", file, "--out", "ray", "--no-report"]) as process:
+        wait_until(
+            lambda: (here / "ray/study.json").exists() and len(swarmstudy.load("ray").sweeps) > 60
+        )
+        process.kill()
+    before = swarmstudy.load("ray").sweeps
+    assert len(before) < 600
+    after = run(file, "ray", cluster="local", cpus=2).sweeps
+    assert_same("ray", "serial")
+    assert set(before["seconds"]) <= set(after["seconds"]), "no stored fit ran again"
+
+
+def test_a_candidate_that_kills_its_worker_loses_and_a_cell_s_classes_travel(here):
+    step = 0.1
+
+    @dataclasses.dataclass
+    class Jitter:
+        def search(self, space, rng):
+            while True:
+                yield step * space.sample(rng)
+
+    sweep = {"params.a": [0.3, 0.6, 0.95]}
+    content = made_up(here, params={"die_above": 0.9}, budget=8, sweep=sweep) | {"splits": 1}
+    local = QUICK_SEARCH | {"search": QUICK_SEARCH["search"] | {"algorithm": Jitter}}
+    results = run(content | {"methods": [*content["methods"], local]}, "ray", cluster="local")
+    assert results.counts["failed"] == 0
+    assert results.winners["params.a"].tolist() == [0.3, 0.3]
+    assert results.sweeps.query("status == 'failed'")["params.a"].tolist() == [0.95, 0.95]
+    serial = run(content | {"methods": [local]}, "serial").trials["test_rmse"]
+    assert results.trials["test_rmse"].tail(2).tolist() == serial.tolist()
 
 
 def test_auto_fans_a_lone_costly_trial_out(here):

@@ -10,9 +10,11 @@ import swarmstudy
 from helpers import (
     QUICK_BP,
     QUICK_SEARCH,
+    UNIT,
     assert_same,
     blobs,
     done,
+    made_up,
     run,
     save,
     snapshot,
@@ -160,6 +162,20 @@ class TestCluster:
         hosts.call(*fetch)
         assert_same(private / "fetched", private / "serial")
         assert swarmstudy.load(private / "fetched").trials["node"].nunique() == 2
+
+    def test_a_sweep_of_a_local_estimator_runs_attached_and_detached(self, hosts, private):
+        with_workers(hosts, "w1", "w2")
+        content = made_up(private, budget=30, sweep={"params.a": UNIT}) | {"name": "swept"}
+        run(save(private / "swept.toml", content), private / "swept-serial")
+        finish(attach(hosts, private, "swept-attached", "swept.toml"))
+        hosts.call("submit", private / "swept.toml", "--cluster", JOBS)
+        assert "best so far" in hosts.call("follow", "swept", "--cluster", JOBS)
+        hosts.call(
+            "fetch", "swept", "--cluster", JOBS, "--out", private / "swept-fetched", "--no-report"
+        )
+        for name in "swept-attached", "swept-fetched":
+            assert_same(private / name, private / "swept-serial")
+        assert swarmstudy.load(private / "swept-fetched").fit().settings["params.a"] < 0.5
 
     def test_another_study_of_the_same_name_gets_a_name_of_its_own(self, hosts, private):
         with_workers(hosts, "w1")

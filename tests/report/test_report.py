@@ -65,6 +65,7 @@ def test_every_figure_comes_as_png_and_vectors(folder):
         "scores",
         "time",
         "axes",
+        "importance",
         "heat",
         "fitness",
         "loss",

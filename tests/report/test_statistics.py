@@ -43,7 +43,9 @@ def tables(cube, metric="accuracy", resampled=True, failed="", test_rows=15):
         {"id": list(scores), "dataset": "d", "method": list(scores), "variant": ""}
     )
     settings = [{"search.algorithm": "none"}, {"search.algorithm": "pso"}, {}, {}]
-    planned = planned.assign(metric=metric, resampled=resampled, settings=settings[: len(cube)])
+    planned = planned.assign(
+        metric=metric, resampled=resampled, settings=settings[: len(cube)], sweep=None
+    )
     planned["design"] = [Design(SplitSpec(), cube.shape[1])] * len(cube)
     trials = planned.iloc[np.nonzero(~np.isnan(cube))[0]].assign(status="ok")
     trials = pd.concat([trials, planned[planned["id"] == failed]], ignore_index=True)

@@ -97,9 +97,9 @@ def test_a_plug_in_that_exits_on_import_is_refused(here):
 
 
 def test_an_axis_of_mixed_types_becomes_text(here):
-    content = plug_in(here, fields="rule: int | str = 1")
+    content = plug_in(here, fields="rule: int | str = 1\n    most: int | float = 1")
     content["methods"][0]["grid"] = {"search.rule": [2, "best"], "train.epochs": [0]}
-    content["methods"][0]["grid"] |= {"search.threshold": [0.5, 2**60 + 1]}
+    content["methods"][0]["grid"] |= {"search.most": [0.5, 2**60 + 1]}
     trials = run(content, "out").trials
     assert trials["search.rule"].unique().tolist() == ["2", '"best"']
-    assert trials["search.threshold"].unique().tolist() == ["0.5", str(2**60 + 1)]
+    assert trials["search.most"].unique().tolist() == ["0.5", str(2**60 + 1)]

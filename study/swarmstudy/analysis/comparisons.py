@@ -41,10 +41,10 @@ def compare(
                 best[point.method] = point
         pairs = [(point, best[baseline]) for method, point in best.items() if method != baseline]
         with_controls = list(control_pairs(best.values(), points))
-        rows = _family(pairs + with_controls, scores)
+        rows = _family(pairs + [(ours, control) for ours, control, _ in with_controls], scores)
         comparisons += rows[: len(pairs)]
         controls += rows[len(pairs) :]
-        random += [each.settings["search.algorithm"] == "random" for _, each in with_controls]
+        random += [is_random for _, _, is_random in with_controls]
     searches = pd.array([outcomes.of_search(row) for row in controls], "str")
     return _table(comparisons), _table(controls).assign(
         random=np.array(random, bool), search=searches

@@ -1,7 +1,7 @@
 """Which methods differ in nothing but their search, and so show what the search contributes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,31 @@ _BUDGET = tuple(f"search.{field.name}" for field in fields(Search) if field.name
 _CONTROLS = {"none": (), "random": _BUDGET}
 
 
-def control_pairs(best: Iterable[Any], points: list[Any]) -> Iterator[tuple[Any, Any]]:
+def control_pairs(best: Iterable[Any], points: list[Any]) -> Iterator[tuple[Any, Any, bool]]:
     """Each search among `best` with the same pipeline without a search, and with random draws.
 
+    A sweep's sampler is a search too. Each pair comes with whether its control draws at random.
     All are rows of one dataset's summarised configurations. Of several controls, the best counts.
     """
     for ours in best:
-        if ours.settings.get("search.algorithm") in (None, *_CONTROLS):
-            continue
-        for control in _CONTROLS:
-            wanted = _shared(ours, control)
-            candidates = (p for p in points if p.settings.get("search.algorithm") == control)
-            if matches := [point for point in candidates if _shared(point, control) == wanted]:
-                yield ours, max(matches, key=_merit)
+        for is_random, matches in _controls(ours, points):
+            if matches:
+                yield ours, max(matches, key=_merit), is_random
+
+
+def _controls(ours: Any, points: list[Any]) -> Iterator[tuple[bool, list[Any]]]:
+    if ours.sweep and ours.sweep.sampler != "random":
+        drawn = replace(ours.sweep, sampler="random")
+        yield True, [p for p in points if p.sweep == drawn and p.settings == ours.settings]
+    if ours.settings.get("search.algorithm") in (None, *_CONTROLS):
+        return
+    for control in _CONTROLS:
+        wanted = ours.sweep, _shared(ours, control)
+        candidates = (p for p in points if p.settings.get("search.algorithm") == control)
+        yield (
+            control == "random",
+            [p for p in candidates if (p.sweep, _shared(p, control)) == wanted],
+        )
 
 
 def _shared(point: Any, control: str) -> dict[str, Any]:

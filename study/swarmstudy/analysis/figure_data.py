@@ -1,7 +1,5 @@
 """What one dataset's figures show, gathered from the results."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
@@ -9,7 +7,7 @@ from swarmbp.base import Floats, Integers
 from swarmstudy.analysis import views
 from swarmstudy.analysis.results import Results
 from swarmstudy.execution.metrics import METRICS
-from swarmstudy.store.manifest import KEYS, NAMES, DatasetEntry, axis_text
+from swarmstudy.store.manifest import KEYS, NAMES, DatasetEntry
 
 _MOST_CURVES = 300
 _MOST_PREDICTIONS = 2_000_000
@@ -27,13 +25,6 @@ class FigureData:
         self.scores = {row.method: results.scores[row.id] for row in self.best.itertuples()}
         typical = [views.typical_trial(self.sign * scores) for scores in self.scores.values()]
         self._typical = self.best.join(pd.DataFrame(typical, columns=["split", "seed"]))
-
-    def grids(self) -> Iterator[tuple[str, pd.DataFrame]]:
-        """For each method, its grid points' `score` and, as text, the axes that vary."""
-        for method, rows in self._scored.groupby("method", sort=False):
-            points = pd.DataFrame([{k: axis_text(v) for k, v in a.items()} for a in rows["axes"]])
-            if varied := [axis for axis in points if points[axis].nunique() > 1]:
-                yield method, points[varied].assign(score=rows["mean"].to_numpy())
 
     def curves(self) -> dict[str, pd.DataFrame]:
         return self._by_method(self.results.curves_of(self._first_trials(_MOST_CURVES)))

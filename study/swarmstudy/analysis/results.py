@@ -1,5 +1,7 @@
 """A study's results, read from its folder."""
 
+import json
+import os
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
@@ -7,21 +9,32 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from swarmstudy.analysis import sweep_tables
 from swarmstudy.analysis.comparisons import compare
 from swarmstudy.analysis.ranks import rank_methods
 from swarmstudy.analysis.selection import select_best
 from swarmstudy.analysis.summary import ScoreGrids, Scoring, score_grids, summarise
+from swarmstudy.analysis.tuning import Tuning, importance_table
 from swarmstudy.errors import UserError, listing, printable, unknown
 from swarmstudy.execution.metrics import METRICS, metrics_for
 from swarmstudy.execution.result import Status
+from swarmstudy.methods.overrides import flatten, refuse_unused
+from swarmstudy.methods.presets import Settings
+from swarmstudy.models.fitting import fit_model
 from swarmstudy.models.model import Model
-from swarmstudy.store import tables
+from swarmstudy.models.study_data import plugin_folder, read_again, read_instead
+from swarmstudy.planning.python_values import InMemory, plain
+from swarmstudy.store import sweeps, tables
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.index import Index
 from swarmstudy.store.manifest import KEYS, NAMES, DatasetEntry, Manifest
+from swarmstudy.store.setting_columns import of_configuration, setting_columns
 
 if TYPE_CHECKING:
     from swarmstudy.analysis.rescoring import Rescored
+
+# How many of each an error lists. A grid point's name can fill a line.
+_MOST_NAMES = {"dataset": 12, "method": 12, "variant": 2}
 
 
 class Results:
@@ -31,9 +44,7 @@ class Results:
         self.folder, self.manifest, self._planned = folder, manifest, manifest.configurations()
         self._read = partial(ResultsFolder(folder).read, manifest)
         self.trials: pd.DataFrame = self._read(tables.trials)
-
-    def __repr__(self) -> str:
-        return f"<Results of '{self.manifest.name}' in {self.folder}: {self.counts}>"
+        self.in_memory = InMemory()
 
     @property
     def counts(self) -> dict[str, int]:
@@ -53,17 +64,21 @@ class Results:
     @cached_property
     def configurations(self) -> pd.DataFrame:
         """The manifest's table, with the columns of `summary`."""
-        return summarise(self.trials, self._planned, self.scores)
+        table = summarise(self.trials, self._planned, self.scores)
+        table = table.join(sweep_tables.sweep_seconds(self._entries), NAMES)
+        return table.assign(seconds=table["seconds"] + table["sweep_seconds"].fillna(0))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        summary = self.configurations.drop(
-            columns=["id", "design", "resampled", "settings", "axes"]
-        )
+        internal = ["id", "design", "resampled", "settings", "axes", "sweep"]
+        summary = self.configurations.drop(columns=internal)
+        summary.insert(0, "study", self.manifest.name)
         scorings = [self.scoring(dataset) for dataset in summary["dataset"]]
         summary["pooled"] = [scoring.pooled for scoring in scorings]
         summary["standardised"] = [scoring.standardised for scoring in scorings]
-        return summary
+        return summary.join(
+            setting_columns(list(map(of_configuration, self._planned.itertuples())))
+        )
 
     @cached_property
     def targets(self) -> pd.DataFrame:
@@ -89,6 +104,25 @@ class Results:
         return rank_methods(self.selection)
 
     @cached_property
+    def sweeps(self) -> pd.DataFrame:
+        return sweep_tables.fits_table(self._entries, self._swept_keys)
+
+    @cached_property
+    def winners(self) -> pd.DataFrame:
+        return sweep_tables.winners_table(self._entries, self._swept_keys)
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        return importance_table(self.tunings)
+
+    @cached_property
+    def tunings(self) -> list[Tuning]:
+        """For each method with a grid or a sweep, on each dataset."""
+        by_method = self.configurations.groupby(NAMES[:2], sort=False)
+        tuned = (rows for _, rows in by_method if len(rows) > 1 or rows["sweep"].notna().all())
+        return [self._tuning(rows) for rows in tuned]
+
+    @cached_property
     def curves(self) -> pd.DataFrame:
         return self.curves_of(None)
 
@@ -105,9 +139,12 @@ class Results:
 
     def model_of(self, trial: pd.DataFrame) -> Model | None:
         """`trial` is one row of the configurations, with a `split` and a `seed`."""
-        stored, row = self._read(partial(tables.stored_model, trial=trial)), trial.iloc[0]
-        columns = self.manifest.dataset(row["dataset"]).columns
-        return Model.restore(columns, row["settings"], stored) if stored else None
+        row = trial.iloc[0]
+        if (found := self._read(partial(tables.stored_model, trial=trial))) is None:
+            return None
+        stored, chosen = found
+        settings = json.loads(chosen) if chosen else row["settings"]
+        return Model.restore(self.manifest.dataset(row["dataset"]).columns, settings, stored)
 
     def model(
         self,
@@ -119,20 +156,97 @@ class Results:
         seed: int = 0,
     ) -> Model:
         """A trial's trained model. A name may be left out where there is only one."""
-        rows = self._planned
-        for column, name in zip(NAMES, (dataset, method, variant), strict=True):
-            names = rows[column].unique().tolist()
-            if name is None and len(names) > 1:
-                raise UserError(f"Name the {column}: {listing(map(repr, names))}.")
-            if (name := names[0] if name is None else printable(name)) not in names:
-                raise unknown(column, name, names)
-            rows = rows[rows[column] == name]
+        rows = self._named(dataset=dataset, method=method, variant=variant)
         splits, seeds = rows["design"].iloc[0].splits, self.manifest.seeds
         if not (0 <= split < splits and 0 <= seed < seeds):
             raise UserError(f"The study has {splits} splits × {seeds} seeds, counted from 0.")
         if model := self.model_of(rows.assign(split=split, seed=seed)):
             return model
-        raise UserError("That trial has no model: it failed, has not run, or is scikit-learn's.")
+        why = "it failed, has not run, or is scikit-learn's"
+        why = why if self.manifest.store_models else "'store_models' is false"
+        raise UserError(f"That trial has no model: {why}. `fit` trains one on all rows.")
+
+    def best_settings(
+        self, method: str | None = None, *, dataset: str | None = None, variant: str | None = None
+    ) -> Settings:
+        """A [[methods]] table: the method at its best grid point and its swept values."""
+        _, preset, settings = self._best(method, dataset, variant)
+        return ({"use": preset} if preset else {}) | settings
+
+    def fit(
+        self,
+        method: str | None = None,
+        *,
+        dataset: str | None = None,
+        variant: str | None = None,
+        data: Any = None,
+        seed: int | None = None,
+        settings: Settings | None = None,
+        **options: Any,
+    ) -> Model:
+        """Train a method on all rows, at its best settings and any further `settings`.
+
+        The study's data is read again, unless `data` is given: a DataFrame or files, to be read
+        with the study's options and these `options`. `seed` is by default the root seed.
+        """
+        entry, preset, best = self._best(method, dataset, variant)
+        ledger, plugins = ResultsFolder(self.folder).ledger, dict(self.in_memory.plugins)
+        if data is None:
+            refuse_unused(dict.fromkeys(options, "no other data is given"))
+            loaded = read_again(entry, ledger, self.in_memory.frames.get(entry.name))
+        else:
+            data = [data] if isinstance(data, str | os.PathLike) else data
+            given = options | {"path" if isinstance(data, list) else "frame": data}
+            loaded = read_instead(entry, ledger, plain(given, plugins))
+        best = best | flatten(plain(settings or {}, plugins))
+        seed = self.manifest.root_seed if seed is None else seed
+        return fit_model(
+            loaded.data, loaded.copies, preset, best, seed, plugin_folder(best, ledger), plugins
+        )
+
+    def _best(
+        self, method: str | None, dataset: str | None, variant: str | None
+    ) -> tuple[DatasetEntry, str | None, Settings]:
+        names = {"dataset": dataset, "method": method}
+        rows = self._named(**names, **({} if variant is None else {"variant": variant}))
+        tuning = self._tuning(self.configurations.loc[rows.index])
+        if len(rows) > 1 and tuning.points["mean"].isna().all():
+            raise UserError(f"'{tuning.variant.method}' has no finished trial, so no best point.")
+        if tuning.settings is None:
+            raise UserError(
+                f"The sweep of '{tuning.variant.method}' on all rows has no winner yet."
+                " Run the study to its end."
+            )
+        return tuning.dataset, tuning.variant.preset, tuning.settings
+
+    def _named(self, **names: str | None) -> pd.DataFrame:
+        rows = self._planned
+        for column, name in names.items():
+            known, most = rows[column].unique().tolist(), _MOST_NAMES[column]
+            if name is None and len(known) > 1:
+                raise UserError(f"Name the {column}: {listing(map(repr, known), most)}.")
+            if (name := known[0] if name is None else printable(name)) not in known:
+                raise unknown(column, name, known, most)
+            rows = rows[rows[column] == name]
+        return rows
+
+    def _tuning(self, points: pd.DataFrame) -> Tuning:
+        """At the best of one method's `points`, or the first if none is scored."""
+        selected = points.index.intersection(self.selection.index) if len(points) > 1 else []
+        best = points.loc[selected[0]] if len(selected) else points.iloc[0]
+        variant = self.manifest.variants[best.name % len(self.manifest.variants)]
+        entries = self._entries[(self._entries[NAMES] == best[NAMES]).all(axis=1)]
+        return Tuning(self.manifest.dataset(best["dataset"]), variant, points, self.scores, entries)
+
+    @cached_property
+    def _entries(self) -> pd.DataFrame:
+        if not self.manifest.total_fits:
+            return sweeps.entries_in([], self._planned)
+        return self._read(sweeps.entries)
+
+    @property
+    def _swept_keys(self) -> list[str]:
+        return [key for each in self.manifest.variants if each.sweep for key in each.sweep.space]
 
     @cached_property
     def _compared(self) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -39,14 +39,7 @@ def confusion(predictions: pd.DataFrame, classes: int) -> tuple[np.ndarray, Floa
         return counts, counts / counts.sum(1, keepdims=True)
 
 
-def axis_effect(points: pd.DataFrame, axis: str) -> pd.DataFrame:
-    """For each value of an axis, the `mean`, `min` and `max` of the grid points' `score`."""
-    return points.groupby(axis, sort=False)["score"].agg(["mean", "min", "max"])
-
-
-def strongest_pair(points: pd.DataFrame, axes: list[str]) -> pd.DataFrame:
-    """Mean `score` over the two axes that move it most."""
-    reach = {axis: np.ptp(axis_effect(points, axis)["mean"]) for axis in axes}
-    down, across = sorted(axes, key=lambda axis: -reach[axis])[:2]
+def pair_means(points: pd.DataFrame, down: str, across: str) -> pd.DataFrame:
+    """Mean `score` over two axes of a grid."""
     table = points.pivot_table("score", down, across, sort=False)
     return table.reindex(index=points[down].unique(), columns=points[across].unique())

@@ -33,12 +33,16 @@ Data = Annotated[list[Path], Argument(help="Data files; several are stacked.")]
 _STUDY_OR_DATA = "A study file, or data for the default comparison."
 StudyOrData = Annotated[list[Path], Argument(metavar="STUDY.toml|DATA...", help=_STUDY_OR_DATA)]
 _KINDS = "random, ordered, kfold, blocks or group.  [default: what the rows call for]"
+_DRY_RUN = "List the plan, estimate its time and disk, and store nothing."
 Cluster = Annotated[str, Option(help="local, serial, auto, HOST:PORT or ray://HOST:PORT.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A study's results folder.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by `fit` or `model`.")]
 OutFolder = Annotated[Path | None, Option(help="The results folder.  [default: results/NAME]")]
 OutFile = Annotated[Path, Option(help="The file to write.")]
 OutTable = Annotated[Path, Option(help="A .csv, .xlsx or .parquet file to write.")]
+_FIT_SOURCE = "Data files; or a study's results folder, and any files to use in place of its data."
+_FIT_METHOD = "A preset, or one of the study's methods.  [default: gapso-plus, or the only one]"
+_FIT_SEED = "The random seed.  [default: 2025, or the study's root seed]"
 _LENIENT = "Predict even if a column is wholly empty or unseen."
 Lenient = Annotated[bool, Option("--lenient", help=_LENIENT)]
 Name = Annotated[str, Argument(help="The study's name: by default its file's, without .toml.")]
@@ -72,7 +76,7 @@ def run(
     seeds: Annotated[int | None, Option(min=1, help="Runs on each split.  [default: 3]")] = None,
     cluster: Cluster = "local",
     cpus: Annotated[int | None, Option(help="Use at most this many CPUs.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="List the plan and run nothing.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help=_DRY_RUN)] = False,
     report: Report = True,
     lang: Lang = Language.en,
     **options: Any,
@@ -80,6 +84,7 @@ def run(
     """Run a study, or resume it."""
     from swarmstudy.api import execute
     from swarmstudy.cluster.address import check_attached
+    from swarmstudy.cluster.cpus import usable_cpus
     from swarmstudy.planning.request import SplitOptions, open_request
     from swarmstudy.report.terminal import Terminal
     from swarmstudy.store.folder import ResultsFolder
@@ -89,20 +94,20 @@ def run(
     (terminal := Terminal()).show_data(request.plan)
     if dry_run:
         (folder := ResultsFolder(request.out)).check(request.inputs)
-        pending = request.plan.work_left(folder).trials
-        terminal.show_plan(request.plan.manifest, pending, request.out)
+        here = min(cpus or usable_cpus(), usable_cpus()) if cluster == "local" else 1
+        terminal.show_plan(request.plan, request.plan.work_left(folder), request.out, here)
     elif execute(request, cluster, cpus, terminal, lang, report).counts["failed"]:
         raise typer.Exit(1)
 
 
 @app.command()
 def status(folder: Folder, as_json: AsJson = False) -> None:
-    """Count a study's trials, also while it runs."""
+    """Count a study's trials, and show its sweeps' best so far, also while it runs."""
+    from swarmstudy.report.status import status_of, status_text
     from swarmstudy.store.folder import ResultsFolder
 
-    counts = ResultsFolder(folder).counts()
-    in_words = "{done} done, {failed} failed, of {total}".format(**counts)
-    _say(json.dumps(counts) if as_json else in_words)
+    state = status_of(ResultsFolder(folder))
+    _say(json.dumps(state) if as_json else status_text(state))
 
 
 @app.command("report")
@@ -128,28 +133,29 @@ def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
 @app.command()
 @reads_data(without=TEST_OPTIONS)
 def fit(
-    data: Data,
+    data: Annotated[list[Path], Argument(metavar="DATA...|DIR [DATA...]", help=_FIT_SOURCE)],
     out: OutFile,
-    method: Annotated[str, Option(help="A preset.")] = "gapso-plus",
+    method: Annotated[str | None, Option(help=_FIT_METHOD)] = None,
+    dataset: Annotated[str | None, Option(help="Needed if the study has several.")] = None,
+    variant: Annotated[str | None, Option(help="A grid point.  [default: the best]")] = None,
     settings: Annotated[
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A setting, as in a study file. Repeatable."),
     ] = None,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="The random seed.")] = 2025,
+    seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help=_FIT_SEED)] = None,
     **options: Any,
 ) -> None:
     """Train a model on all the rows, and save it."""
-    from swarmstudy.models.fitting import fit_model
-    from swarmstudy.models.model import check_model_output
+    from swarmstudy.cli import fitting
     from swarmstudy.planning.study_file import parse_settings
 
-    overrides, loaded = parse_settings(settings or []), _read(options, data)
-    check_model_output(out, _data_options(options, data).files(Path()))
-    _say(loaded.describe(data[0].name))
-    if loaded.data.fixed_test:
-        _say("The test rows are not learnt.")
-    fit_model(loaded.data, loaded.copies, method, overrides, seed).save(out)
-    _say(f"Saved {method} to {out}. For its accuracy on new rows, use `swarmstudy run`.")
+    request = fitting.FitRequest(method, parse_settings(settings or []), seed, out, _say)
+    if data[0].is_dir():
+        fitting.from_study(request, data[0], dataset, variant, data[1:], given(options))
+    elif dataset is not None or variant is not None:
+        raise UserError("--dataset and --variant need a study's results folder.")
+    else:
+        fitting.from_data(request, _data_options(options, data))
 
 
 @app.command()

@@ -27,12 +27,11 @@ _WATCH_SECONDS = 0.5
 _PROBE_SECONDS = 60
 # Packages, each with the name that it is imported by.
 _BASIC_NEEDS = {"numpy": "numpy", "threadpoolctl": "threadpoolctl"}
-_SKLEARN_NEEDS = {"scikit-learn": "sklearn"}
 
 
 @contextmanager
-def connected(channel: ReplyChannel, cpus: int | None, sklearn: bool) -> Iterator[None]:
-    """`sklearn` says whether workers will run scikit-learn's models."""
+def connected(channel: ReplyChannel, cpus: int | None, needs: dict[str, str]) -> Iterator[None]:
+    """`needs` are the further packages that workers must have."""
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     leaving = threading.Event()
     try:
@@ -53,7 +52,7 @@ def connected(channel: ReplyChannel, cpus: int | None, sklearn: bool) -> Iterato
             _join(channel.cluster, {"working_dir": str(code)}, quiet)
         channel.send(Reply.CONNECTED)
         if channel.cluster != "local":
-            _check_nodes(channel, sklearn)
+            _check_nodes(channel, needs)
         yield
     finally:
         leaving.set()
@@ -95,15 +94,15 @@ def _join(address: str, runtime_env: dict[str, Any], quiet: dict[str, Any]) -> N
             ray.shutdown()
 
 
-def _check_nodes(channel: ReplyChannel, sklearn: bool) -> None:
+def _check_nodes(channel: ReplyChannel, needs: dict[str, str]) -> None:
     def versions(modules: dict[str, str]) -> dict[str, str]:  # nested, to travel without our code
         import importlib
 
         found = {}
         for package, module in modules.items():
             try:
-                found[package] = importlib.import_module(module).__version__
-            except (ImportError, AttributeError):
+                found[package] = getattr(importlib.import_module(module), "__version__", "")
+            except ImportError:
                 continue
         return found
 
@@ -116,7 +115,7 @@ def _check_nodes(channel: ReplyChannel, sklearn: bool) -> None:
         relays = is_head and channel.cluster.startswith("ray://")
         if node["Alive"] and (works or relays):
             there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            wanted = _BASIC_NEEDS | (_SKLEARN_NEEDS if works and sklearn else {})
+            wanted = _BASIC_NEEDS | (needs if works else {})
             probes[probe.options(scheduling_strategy=there).remote(wanted)] = node, wanted
     if not probes:
         return

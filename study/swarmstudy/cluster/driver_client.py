@@ -18,7 +18,7 @@ from swarmstudy.cluster.driver import Action, Reply, ReplyChannel
 from swarmstudy.cluster.environment import client_environment, private_environment, scratch_folder
 from swarmstudy.cluster.supervisor import supervised
 from swarmstudy.errors import RESUMES, RunStoppedError, UserError
-from swarmstudy.execution.batch import Work
+from swarmstudy.execution.backlog import Work
 from swarmstudy.execution.result import TrialResult
 
 Say = Callable[[str], None]

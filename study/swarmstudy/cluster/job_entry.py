@@ -19,7 +19,7 @@ from swarmstudy.errors import RunStoppedError, UserError
 FUNCTION_FILE, ARGUMENTS_FILE = "function", "arguments.json"
 # The client finds the function's answer in the job's log, after these words.
 ANSWER_MARK = "The answer is "
-_NEEDS = "numpy pandas pyarrow pydantic scipy rich threadpoolctl filelock psutil tomli_w"
+_NEEDS = "numpy optuna pandas pyarrow pydantic scipy rich threadpoolctl filelock psutil tomli_w"
 
 
 def packed(function: Callable[..., str | None]) -> bytes:

@@ -8,14 +8,17 @@ from typing import Any
 
 import ray
 from ray import exceptions
+from threadpoolctl import threadpool_limits
 
 from swarmstudy.cluster.connect import connected
 from swarmstudy.cluster.driver import Reply, ReplyChannel
 from swarmstudy.cluster.shipping import code_digest
 from swarmstudy.cluster.worker import run_batch
 from swarmstudy.errors import RESUMES, RunStoppedError, last_line
-from swarmstudy.execution.batch import Backlog, Batch, Work
+from swarmstudy.execution.backlog import Backlog, Work
+from swarmstudy.execution.batch import Batch
 from swarmstudy.execution.result import TrialResult
+from swarmstudy.execution.sweep.fits import FitBatch
 
 _LOSSES = (
     exceptions.WorkerCrashedError,
@@ -33,13 +36,15 @@ _RECOUNT_SECONDS = 1.0
 
 def run(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[list[TrialResult]]:
     """Yields finished trials, and an empty list now and then as a sign of life."""
-    sklearn = any(batch.configuration.method.learner != "network" for batch in work.batches)
-    with connected(channel, cpus, sklearn):
+    # Sweeps are judged here, and threads would change the order of their sums.
+    with connected(channel, cpus, work.needs), threadpool_limits(1):
         scheduler = _Scheduler(channel, work, cpus)
+        backlog = scheduler.backlog
         try:
-            while scheduler.backlog.trials or scheduler.running:
+            while backlog.trials or backlog.has_sweeps or scheduler.running:
+                known = backlog.advance()
                 scheduler.fill()
-                yield scheduler.collect()
+                yield known + scheduler.collect()
         finally:
             if channel.cluster != "local":
                 with contextlib.suppress(Exception):  # the connection may be what failed
@@ -54,7 +59,7 @@ class _Scheduler:
         self.stored = {digest: ray.put(data) for digest, data in work.datasets.items()}
         # Ray's own retries would repeat a whole batch, and could not tell which trial kills.
         self.task = ray.remote(num_cpus=1, max_retries=0)(run_batch)
-        self.running: dict[Any, tuple[Batch, int]] = {}
+        self.running: dict[Any, tuple[Batch | FitBatch, int]] = {}
         self.cpus, self._recount_at = -1, 0.0
 
     def fill(self) -> None:
@@ -75,11 +80,12 @@ class _Scheduler:
 
     def collect(self) -> list[TrialResult]:
         results: list[TrialResult] = []
-        for task in ray.wait(list(self.running), timeout=_POLL_SECONDS)[0]:
+        patience = 0 if self.backlog.can_advance else _POLL_SECONDS
+        for task in ray.wait(list(self.running), timeout=patience)[0] if self.running else ():
             batch, _ = self.running.pop(task)
             try:
                 results = ray.get(task)
-                self.backlog.give_back(batch, len(results))
+                self.backlog.settle(batch, results)
             except _LOSSES as error:
                 results = self._recover(batch, error)
             except exceptions.RayError as error:
@@ -96,16 +102,18 @@ class _Scheduler:
             self.cpus = min(cpus, self.most_cpus or cpus)
         return self.cpus
 
-    def _workers(self, batch: Batch, cpus: int) -> int:
+    def _workers(self, batch: Batch | FitBatch, cpus: int) -> int:
         search = batch.configuration.method.recipe.search
-        if not search.algorithm:
+        if not search.algorithm or isinstance(batch, FitBatch):
+            return 1
+        if self.backlog.has_sweeps and not self.fanout:  # their next rounds will need the CPUs
             return 1
         unfinished = self.backlog.trials + sum(len(b.trials) for b, _ in self.running.values())
         wanted = self.fanout or max(1, cpus // unfinished)
         # More processes than CPUs only take turns; two still let one CPU exercise the fan-out.
         return min(wanted, max(2, cpus), search.population)
 
-    def _recover(self, batch: Batch, error: Exception) -> list[TrialResult]:
+    def _recover(self, batch: Any, error: Exception) -> list[TrialResult]:
         """Try a lost batch's trials in halves, until the one that kills its worker is alone."""
         if len(batch.trials) > 1:
             middle = len(batch.trials) // 2
@@ -115,5 +123,6 @@ class _Scheduler:
             self.backlog.give_back(replace(batch, crashes=batch.crashes + 1))
         else:
             reason = f"its worker was lost {_MOST_CRASHES} times ({type(error).__name__})"
-            return [batch.failure(0, reason)]
+            self.backlog.settle(batch, failures := [batch.failure(0, reason)])
+            return failures
         return []

@@ -14,13 +14,14 @@ from swarmstudy.data.dataset import Dataset
 from swarmstudy.execution.batch import Batch
 from swarmstudy.execution.result import TrialResult
 from swarmstudy.execution.runner import BatchRunner
+from swarmstudy.execution.sweep.fits import FitBatch
 
 # Long enough to repay the start of the batch's helpers.
 _FANNED_BATCH_SECONDS = 3.0
 
 
 def run_batch(
-    batch: Batch, data: Dataset, workers: int, forced: bool, code: str
+    batch: Batch | FitBatch, data: Dataset, workers: int, forced: bool, code: str
 ) -> list[TrialResult]:
     """`workers` may share each population; unless `forced`, only where that pays."""
     if code != code_digest():

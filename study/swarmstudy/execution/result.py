@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from swarmbp.base import Floats, Integers
 from swarmstudy.execution.metrics import Scores
 
+# In place of a split, for the sweep on all rows.
+ALL_ROWS = -1
+
 
 class Status(StrEnum):
     OK = "ok"
@@ -40,9 +43,36 @@ class StoredModel:
     encoder: str
 
 
+class Role(StrEnum):
+    FIT = "fit"
+    LEADER = "leader"
+    WINNER = "winner"
+
+
+@dataclass(frozen=True)
+class SweepEntry:
+    """A sweep's fit, the leader after a round, or the winner. `point` is its swept values as JSON.
+
+    A fit has a `fold`; the others have the means of so many `fits`.
+    """
+
+    role: Role
+    candidate: int
+    point: str
+    fold: int | None = None
+    fit_key: str | None = None
+    fits: int | None = None
+    race_loss: float | None = None
+    score: float | None = None
+
+
 @dataclass(slots=True)
 class TrialResult:
-    """`configuration` is an id. What does not apply is None; docs/results.md explains the rest."""
+    """`configuration` is an id. What does not apply is None; docs/results.md explains the rest.
+
+    A swept method's trial has all its `settings` as JSON. What a sweep itself leaves has an
+    `entry`, the id of `entries_id`, and in place of a seed the number of fits before it.
+    """
 
     configuration: str
     split: int
@@ -67,3 +97,10 @@ class TrialResult:
     curves: Curves | None = None
     predictions: Predictions | None = None
     model: StoredModel | None = None
+    model_dropped: bool | None = None
+    settings: str | None = None
+    entry: SweepEntry | None = None
+
+
+def entries_id(configuration: str) -> str:
+    return f"{configuration}/sweep"

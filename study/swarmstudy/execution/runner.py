@@ -1,7 +1,7 @@
 """Running batches in one process: the user's own, or a worker."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import nullcontext
 
 import numpy as np
@@ -9,9 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from swarmbp.pipeline import Distributor
 from swarmstudy.data.dataset import Dataset
-from swarmstudy.data.splits import make_split
-from swarmstudy.execution.batch import Backlog, Batch, Work
+from swarmstudy.data.encoder import Preprocessing
+from swarmstudy.data.inner_folds import inner_fold
+from swarmstudy.data.splits import Split, make_split
+from swarmstudy.execution.batch import Batch
 from swarmstudy.execution.result import TrialResult
+from swarmstudy.execution.sweep.fits import FitBatch, run_fit
 from swarmstudy.execution.trial import Configuration, Prepared, prepare, run_trial
 from swarmstudy.methods.plugin_search import PluginError
 
@@ -30,7 +33,7 @@ class BatchRunner:
 
     def run(
         self,
-        batch: Batch,
+        batch: Batch | FitBatch,
         data: Dataset,
         distribute: Distributor = nullcontext,
         workers_used: Callable[[], int] = lambda: 1,
@@ -38,14 +41,15 @@ class BatchRunner:
     ) -> list[TrialResult]:
         """Results of the batch's first trials, one at least."""
         results, deadline = [], time.monotonic() + seconds
-        for number, (split, seed) in enumerate(batch.trials.tolist()):
+        for number in range(len(batch.trials)):
             try:
-                prepared = self._prepare(batch.configuration, data, split)
-                with np.errstate(all="ignore"):
-                    result = run_trial(batch.configuration, split, seed, prepared, distribute)
+                if isinstance(batch, FitBatch):
+                    result = self._fit(batch, number, data)
+                else:
+                    result = self._trial(batch, number, data, distribute)
             except PluginError as error:
                 result = batch.failure(number, str(error))
-            except Exception as error:
+            except (Exception, SystemExit) as error:  # an estimator may call sys.exit
                 result = batch.failure(number, f"{type(error).__name__}: {error}")
             result.node, result.workers = self.node, workers_used()
             results.append(result)
@@ -53,24 +57,40 @@ class BatchRunner:
                 break
         return results
 
-    def _prepare(self, configuration: Configuration, data: Dataset, split: int) -> Prepared:
-        spec, root_seed = configuration.split_spec, configuration.root_seed
+    def _trial(
+        self, batch: Batch, number: int, data: Dataset, distribute: Distributor
+    ) -> TrialResult:
+        configuration, (split, seed) = batch.configuration, batch.trials[number].tolist()
+        which = configuration.split_spec, configuration.root_seed, split
         preprocessing = configuration.method.preprocessing
-        key = (configuration.data_digest, spec, root_seed, split, preprocessing)
-        if key not in self._prepared:
+        prepared = self._prepare(data, configuration.data_digest, make_split, which, preprocessing)
+        with np.errstate(all="ignore"):
+            return run_trial(configuration, split, seed, prepared, distribute)
+
+    def _fit(self, batch: FitBatch, number: int, data: Dataset) -> TrialResult:
+        configuration, fit = batch.configuration, batch.trials[number]
+        outer = configuration.split_spec, configuration.root_seed, batch.outer_split
+        which, preprocessing = (*outer, fit.fold, fit.method.validates), fit.method.preprocessing
+        prepared = self._prepare(data, configuration.data_digest, inner_fold, which, preprocessing)
+        with np.errstate(all="ignore"):
+            return run_fit(batch, number, prepared)
+
+    def _prepare(
+        self,
+        data: Dataset,
+        digest: str,
+        splitter: Callable[..., Split],
+        which: tuple[object, ...],
+        preprocessing: Preprocessing,
+    ) -> Prepared:
+        if (key := (digest, which, preprocessing)) not in self._prepared:
             if self._bytes > _CACHE_BYTES:
                 self._prepared, self._bytes = {}, 0
-            prepared = prepare(data, make_split(data, spec, root_seed, split), preprocessing)
-            self._prepared[key] = prepared
+            self._prepared[key] = prepared = prepare(data, splitter(data, *which), preprocessing)
             self._bytes += 2 * prepared.problem.known.inputs.nbytes + 10_000
         return self._prepared[key]
 
 
-def run_serial(work: Work) -> Generator[list[TrialResult]]:
-    backlog, runner = Backlog(work), BatchRunner("serial")
-    with threadpool_limits(1):  # threads would change the order of sums, and so the scores
-        while backlog.trials:
-            batch = backlog.take(1)
-            results = runner.run(batch, work.datasets[batch.configuration.data_digest])
-            backlog.give_back(batch, len(results))
-            yield results
+def sample_trial(configuration: Configuration, data: Dataset) -> TrialResult:
+    with threadpool_limits(1):
+        return BatchRunner("sample").run(Batch(configuration, np.zeros((1, 2), int)), data)[0]

@@ -1,9 +1,12 @@
 """One trial: data and settings in, one result out."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -11,7 +14,7 @@ from swarmbp.base import Floats, Integers
 from swarmbp.committee import Committee
 from swarmbp.evaluator import GenomeEvaluator
 from swarmbp.network import Network
-from swarmbp.pipeline import Distributor, fit
+from swarmbp.pipeline import Distributor, FitResult, fit
 from swarmbp.recipe import Problem, Recipe
 from swarmbp.rows import Rows
 from swarmbp.search.loop import Evaluate
@@ -28,13 +31,18 @@ _TRIAL_STREAM = 1
 
 @dataclass(frozen=True)
 class Configuration:
-    """One method's settings on one dataset. With a split and a seed, `id` identifies a trial."""
+    """One method's settings on one dataset. With a split and a seed, `id` identifies a trial.
+
+    If it is `swept`, each split has a `method` of its own, which the split's sweep chose.
+    """
 
     id: str
     data_digest: str
     method: Method
     split_spec: SplitSpec
     root_seed: int
+    store_models: bool = True
+    swept: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,43 +82,37 @@ def trial_seed(root_seed: int, split: int, seed: int) -> np.random.SeedSequence:
     return np.random.SeedSequence([root_seed, _TRIAL_STREAM, split, seed])
 
 
-def no_change(rows: Rows) -> Committee:
-    """The naive forecast as a network, so that it is stored, saved and exported like any other."""
-    network = Network((len(rows.inputs) - 1, len(rows.targets)), output="linear")
-    return Committee(((network, np.zeros(network.length, np.float32)),))
+class Learnt(Protocol):
+    """A committee, or estimators that answer like one."""
+
+    def outputs(self, inputs: Floats) -> Floats: ...
+
+
+def learner_of(method: Method) -> Callable[..., tuple[Learnt, FitResult | None]]:
+    """A function of a problem, a seed and a distributor. Its imports are done, and so not timed."""
+    if method.learner == "network":
+        return partial(_learn_network, method.recipe)
+    if method.learner == "naive":
+        return lambda problem, *_: (_no_change(problem.known), None)
+    from swarmstudy.execution import sklearn_models  # scikit-learn takes a second to import
+
+    return lambda problem, stream, *_: (sklearn_models.fit(method, problem.known, stream), None)
+
+
+def outputs_of(learnt: Learnt, inputs: Floats) -> Floats:
+    if not np.isfinite(outputs := learnt.outputs(inputs[:-1])).all():
+        raise DivergedError("the trained model's outputs are not finite")
+    return outputs
 
 
 def run_trial(
     configuration: Configuration, split: int, seed: int, prepared: Prepared, distribute: Distributor
 ) -> TrialResult:
     """`seconds` covers learning and scoring; the shared encoding of the split is not in it."""
-    method, stream = configuration.method, trial_seed(configuration.root_seed, split, seed)
-    result = TrialResult(configuration.id, split, seed, Status.OK, search_seconds=0, evaluations=0)
-    if method.learner == "network":
-        started = time.perf_counter()
-        _run_network(result, method.recipe, prepared, stream, distribute)
-    elif method.learner == "naive":
-        started, committee = time.perf_counter(), no_change(prepared.problem.known)
-        _score(result, prepared, committee.outputs)
-        result.model = StoredModel(committee.sizes, committee.weights, prepared.encoder.json)
-    else:
-        from swarmstudy.execution import sklearn_models  # scikit-learn takes a second to import
-
-        started = time.perf_counter()
-        outputs_of = sklearn_models.fit(method, prepared.problem.known, stream)
-        _score(result, prepared, outputs_of)
-    result.seconds = time.perf_counter() - started
-    return result
-
-
-def _run_network(
-    result: TrialResult,
-    recipe: Recipe,
-    prepared: Prepared,
-    stream: np.random.SeedSequence,
-    distribute: Distributor,
-) -> None:
-    search_seconds = []
+    result = TrialResult(configuration.id, split, seed, Status.OK, evaluations=0)
+    if configuration.swept:
+        result.settings = json.dumps(configuration.method.settings)
+    learn, search_seconds = learner_of(configuration.method), []
 
     @contextmanager
     def timed(evaluator: GenomeEvaluator) -> Iterator[Evaluate]:
@@ -119,25 +121,52 @@ def _run_network(
             yield evaluate
         search_seconds.append(time.perf_counter() - started)
 
-    fitted = fit(recipe, prepared.problem, stream, timed)
-    committee, best, searches = fitted.committee, fitted.best, fitted.searches
-    _score(result, prepared, committee.outputs)
-    result.search_seconds, result.epochs = sum(search_seconds), len(fitted.losses)
+    started = time.perf_counter()
+    learnt, fitted = learn(
+        prepared.problem, trial_seed(configuration.root_seed, split, seed), timed
+    )
+    _score(result, prepared, learnt)
+    if fitted:
+        _describe_fit(result, fitted, bool(prepared.problem.ramps))
+    if isinstance(learnt, Committee):
+        result.model_dropped = not configuration.store_models
+        if configuration.store_models:
+            result.model = StoredModel(learnt.sizes, learnt.weights, prepared.encoder.json)
+    result.seconds, result.search_seconds = time.perf_counter() - started, sum(search_seconds)
+    return result
+
+
+def _learn_network(
+    recipe: Recipe,
+    problem: Problem,
+    stream: np.random.SeedSequence,
+    distribute: Distributor = nullcontext,
+) -> tuple[Learnt, FitResult]:
+    fitted = fit(recipe, problem, stream, distribute)
+    return fitted.committee, fitted
+
+
+def _no_change(rows: Rows) -> Committee:
+    """The naive forecast as a network, so that it is stored, saved and exported like any other."""
+    network = Network((len(rows.inputs) - 1, len(rows.targets)), output="linear")
+    return Committee(((network, np.zeros(network.length, np.float32)),))
+
+
+def _describe_fit(result: TrialResult, fitted: FitResult, has_ramps: bool) -> None:
+    best, searches = fitted.best, fitted.searches
+    result.epochs = len(fitted.losses)
     result.evaluations = sum(search.evaluations for search in searches)
     result.chosen_hidden = "-".join(map(str, best.network.sizes[1:-1]))
     result.chosen_decay = best.decay
-    result.chosen_ramp_scale = best.ramp_scale if prepared.problem.ramps else None
+    result.chosen_ramp_scale = best.ramp_scale if has_ramps else None
     result.curves = Curves(None, None, fitted.losses)
     if searches:
         result.curves = Curves(searches[0].best_curve, searches[0].mean_curve, fitted.losses)
-    result.model = StoredModel(committee.sizes, committee.weights, prepared.encoder.json)
 
 
-def _score(result: TrialResult, prepared: Prepared, outputs_of: Callable[[Floats], Floats]) -> None:
+def _score(result: TrialResult, prepared: Prepared, learnt: Learnt) -> None:
     problem, truth, test_truth = prepared.problem, prepared.known_truth, prepared.test_truth
-    outputs = outputs_of(problem.known.inputs[:-1]), outputs_of(prepared.test_inputs[:-1])
-    if not all(np.isfinite(each).all() for each in outputs):
-        raise DivergedError("the trained model's outputs are not finite")
+    outputs = outputs_of(learnt, problem.known.inputs), outputs_of(learnt, prepared.test_inputs)
     known, test = map(
         prepared.encoder.decode, outputs, (prepared.known_origins, prepared.test_origins)
     )

@@ -2,9 +2,9 @@
 
 import fnmatch
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from swarmbp.recipe import Recipe
 from swarmbp.search import ALGORITHMS
@@ -12,8 +12,11 @@ from swarmbp.training import TRAINERS
 from swarmstudy.data.dataset import Schema
 from swarmstudy.data.encoder import Preprocessing
 from swarmstudy.methods.plugin_search import PluginSearch
+from swarmstudy.methods.plugins import Plugin
 from swarmstudy.methods.presets import Settings
 
+LEARNERS = ("network", "naive", "svm", "forest", "sklearn-mlp")
+PARAMS = "params."
 # These turn a step off, so they count even where the rest of its settings do not.
 _SWITCHES = ("search.algorithm", "train.epochs")
 _NAMES: dict[type, str] = {kind: name for name, kind in (ALGORITHMS | TRAINERS).items()}
@@ -21,11 +24,27 @@ _NAMES: dict[type, str] = {kind: name for name, kind in (ALGORITHMS | TRAINERS).
 
 @dataclass(frozen=True)
 class Method:
-    """As `resolve` makes one, a setting that has no effect is at its default."""
+    """As `resolve` makes one, a setting that has no effect is at its default.
+
+    A `learner` that is an import path has its class in `estimator`. `params` go to that, or to one
+    of scikit-learn's models, and are keyed as settings.
+    """
 
     preprocessing: Preprocessing
     recipe: Recipe
-    learner: Literal["network", "naive", "svm", "forest", "sklearn-mlp"] = "network"
+    learner: str = "network"
+    estimator: Plugin | None = None
+    params: Settings = field(default_factory=dict)
+
+    @property
+    def uses_estimator(self) -> bool:
+        return self.learner not in ("network", "naive")
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        algorithm = self.recipe.search.algorithm
+        searches = [algorithm.plugin] if isinstance(algorithm, PluginSearch) else []
+        return [*searches, self.estimator] if self.estimator else searches
 
     @property
     def validates(self) -> bool:
@@ -61,9 +80,12 @@ class Method:
         keys = self.all_settings.keys()
         if self.learner != "network":
             used = {"learner", "scaling", *(["hidden"] if self.learner == "sklearn-mlp" else [])}
-            used |= set() if self.learner == "naive" else {"differences", "components"}
+            used |= (
+                set() if self.learner == "naive" else {"differences", "components", *self.params}
+            )
             return dict.fromkeys(keys - used, f"the learner is '{self.learner}'")
         reasons = {} if self.preprocessing.ramps else {"ramp_scale": "ramps is 0"}
+        reasons |= dict.fromkeys(self.params, "the learner is 'network'")
         for pattern, reason in self.recipe.unused():
             for key in fnmatch.filter(keys - set(_SWITCHES), pattern):
                 reasons.setdefault(key, reason)
@@ -75,11 +97,14 @@ def _own(part: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(part, PluginSearch):
         yield from part.parameters.items()
         return
-    for field in fields(part):
-        value = getattr(part, field.name)
+    if isinstance(part, Method):
+        yield from {"learner": part.learner, **part.params}.items()
+        return
+    for name in (each.name for each in fields(part)):
+        value = getattr(part, name)
         if isinstance(value, PluginSearch):
-            yield field.name, value.plugin.path
-        elif field.name in ("algorithm", "trainer"):
-            yield field.name, _NAMES.get(type(value), "none")
+            yield name, value.plugin.path
+        elif name in ("algorithm", "trainer"):
+            yield name, _NAMES.get(type(value), "none")
         elif not is_dataclass(value):
-            yield field.name, value
+            yield name, value

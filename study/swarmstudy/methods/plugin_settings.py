@@ -1,6 +1,5 @@
 """A plug-in's fields as settings, checked without making an instance of it."""
 
-import json
 import sys
 import typing
 from dataclasses import MISSING, fields, make_dataclass
@@ -10,27 +9,22 @@ from typing import Any
 from swarmbp.recipe import Search
 from swarmstudy.errors import UserError
 from swarmstudy.methods.plugin_search import PluginSearch
-from swarmstudy.methods.plugins import Plugin, load
+from swarmstudy.methods.plugins import Plugin, check_search, load
 from swarmstudy.methods.presets import Settings
-from swarmstudy.methods.validation import validated
+from swarmstudy.methods.validation import check_storable, validated
 
 
 def plugin_search(plugin: Plugin, overrides: Settings) -> PluginSearch:
     parameters = vars(validated(_stand_in(plugin), "search.", overrides))
     for name, value in parameters.items():
-        try:
-            json.dumps(value, sort_keys=True)
-        except TypeError:
-            raise UserError(
-                f"'search.{name}' must be a number, text, true or false, or a list of such, since"
-                f" it is stored with the results; it is {value!r}."
-            ) from None
+        check_storable(f"search.{name}", value)
     return PluginSearch(plugin, parameters)
 
 
 @cache
 def _stand_in(plugin: Plugin) -> type:
     """A bare dataclass of the fields that have a plain default."""
+    check_search(plugin)
     kind: Any = load(plugin)
     for field in fields(kind):
         if field.name in Search.__annotations__:

@@ -1,31 +1,49 @@
-"""A user's own search algorithm, carried as source text so that any worker can load it."""
+"""A user's own search algorithm or estimator, carried so that any worker can load it."""
 
 import dataclasses
 import importlib
+import pickle
 import sys
 import tempfile
 import traceback
 from functools import cache
 from modulefinder import ModuleFinder
 from pathlib import Path
+from typing import Any
 
-from swarmbp.search.base import Algorithm
 from swarmstudy.errors import UserError
+from swarmstudy.methods.fingerprint import fingerprint
 
 _FOLDER_PREFIX = "swarmstudy-plugin-"
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 
 
 @dataclasses.dataclass(frozen=True)
 class Plugin:
-    """`files` holds (relative path, source) of the module and of the local ones that it imports."""
+    """`files` holds (relative path, source) of the module and of the local ones that it imports.
+
+    An installed estimator has none. A class without a file is `pickled`, and its fingerprint
+    stands for the source.
+    """
 
     path: str
     files: tuple[tuple[str, bytes], ...]
+    pickled: bytes = dataclasses.field(default=b"", compare=False)
+
+
+# Unpickling a class in the process that defined it would overwrite the user's own.
+_DEFINED_HERE: dict[Plugin, type] = {}
+
+
+def load(plugin: Plugin) -> Any:
+    return _DEFINED_HERE.get(plugin) or _imported(plugin)
 
 
 @cache
-def load(plugin: Plugin) -> type[Algorithm]:
+def _imported(plugin: Plugin) -> Any:
     """Import the carried source, whatever this process imported under those names before."""
+    if plugin.pickled:
+        return pickle.loads(plugin.pickled)
     module_name, _, class_name = plugin.path.partition(":")
     roots = {Path(name).parts[0].removesuffix(".py") for name, _ in plugin.files}
 
@@ -40,29 +58,52 @@ def load(plugin: Plugin) -> type[Algorithm]:
     displaced = unload()
     sys.path.insert(0, folder.name)
     try:
-        algorithm: type[Algorithm] = getattr(importlib.import_module(module_name), class_name)
+        return getattr(importlib.import_module(module_name), class_name)
     finally:
         sys.path.remove(folder.name)
         unload()
         sys.modules.update(displaced)  # type: ignore[arg-type]
         folder.cleanup()
-    return algorithm
 
 
-def capture(path: str, folder: Path) -> Plugin:
-    """Read `module:Class` from the study file's folder, or else from Python's path."""
+def capture(path: str, folder: Path, installed_too: bool = True) -> Plugin:
+    """Read `module:Class` from the study file's folder, or else from Python's path.
+
+    Without `installed_too`, an installed package is not carried, and workers import their own.
+    """
     module_name, _, class_name = path.partition(":")
+    known = [Path(entry) for entry in sys.path]
+    folders = [folder, *(each for each in known if installed_too or not _is_installed(each))]
     try:
-        files = _sources(module_name, [folder, *map(Path, sys.path)])
-        algorithm = load(plugin := Plugin(path, files)) if files else None
+        if module_name == "__main__":
+            return capture_class(getattr(sys.modules["__main__"], class_name))
+        plugin = Plugin(path, _sources(module_name, folders))
+        if plugin.files or not installed_too:
+            load(plugin)
+            return plugin
     except (Exception, SystemExit) as error:
         raise UserError(f"'{path}' cannot be loaded: {describe(error)}") from error
-    if algorithm is None:
-        raise UserError(f"There is no module '{module_name}' in {folder} or on Python's path.")
-    is_class = isinstance(algorithm, type) and dataclasses.is_dataclass(algorithm)
-    if not (is_class and hasattr(algorithm, "search")):
-        raise UserError(f"'{class_name}' must be a dataclass with a method search(space, rng).")
+    raise UserError(f"There is no module '{module_name}' in {folder} or on Python's path.")
+
+
+def capture_class(kind: type) -> Plugin:
+    """For one that has no file, as in a notebook."""
+    import cloudpickle  # no worker needs it for any other plug-in
+
+    try:
+        pickled, files = cloudpickle.dumps(kind), (("", fingerprint(kind)),)
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise UserError(f"'{kind.__name__}' cannot be sent to workers: {error}.") from error
+    plugin = Plugin(f"__main__:{kind.__name__}", files, pickled)
+    _DEFINED_HERE[plugin] = kind
     return plugin
+
+
+def check_search(plugin: Plugin) -> None:
+    kind = load(plugin)
+    if not (isinstance(kind, type) and dataclasses.is_dataclass(kind) and hasattr(kind, "search")):
+        name = plugin.path.partition(":")[2]
+        raise UserError(f"'{name}' must be a dataclass with a method search(space, rng).")
 
 
 def describe(error: BaseException) -> str:
@@ -76,6 +117,10 @@ def describe(error: BaseException) -> str:
     return what
 
 
+def _is_installed(folder: Path) -> bool:
+    return folder.name in _PACKAGE_FOLDERS or folder == Path(dataclasses.__file__).parent
+
+
 def _sources(module_name: str, folders: list[Path]) -> tuple[tuple[str, bytes], ...]:
     relative = Path(*module_name.split("."))
     for folder in folders:
@@ -83,7 +128,7 @@ def _sources(module_name: str, folders: list[Path]) -> tuple[tuple[str, bytes], 
             if not (folder / file).is_file():
                 continue
             # Among installed packages, the neighbours are dependencies and not the plug-in.
-            installed = folder.name in ("site-packages", "dist-packages")
+            installed = folder.name in _PACKAGE_FOLDERS
             neighbours = [entry.stem for entry in folder.iterdir()] if installed else []
             excluded = {"swarmbp", "swarmstudy", *neighbours} - {relative.parts[0]}
             finder = ModuleFinder([str(folder)], excludes=list(excluded))

@@ -31,6 +31,9 @@ _PLUS: Settings = {
     "train.smoothing": 0.1,
 }
 
+# What an estimator given by its import path starts from, in place of a preset.
+FOR_ESTIMATORS: Settings = {"scaling": "zscore"}
+
 PRESETS: dict[str, Settings] = {
     "bp1": {"hidden": (12,)},
     "bp2": {},

@@ -11,11 +11,12 @@ from swarmbp.training import TRAINERS
 from swarmstudy import limits
 from swarmstudy.data.encoder import Preprocessing
 from swarmstudy.errors import UserError, listing, unknown
-from swarmstudy.methods.method import Method
+from swarmstudy.methods.layers import widths_applied, with_widths
+from swarmstudy.methods.method import LEARNERS, PARAMS, Method
 from swarmstudy.methods.plugin_settings import plugin_search
-from swarmstudy.methods.plugins import Plugin, capture
-from swarmstudy.methods.presets import PRESETS, Settings
-from swarmstudy.methods.validation import validated
+from swarmstudy.methods.plugins import Plugin, capture, load
+from swarmstudy.methods.presets import FOR_ESTIMATORS, PRESETS, Settings
+from swarmstudy.methods.validation import check_storable, validated
 
 # The keys that choose a part, which then brings settings of its own.
 _CHOICES: dict[str, Any] = {"search.algorithm": ALGORITHMS, "train.trainer": TRAINERS}
@@ -28,35 +29,64 @@ _CHOOSERS = {
 
 
 def resolve(
-    preset: str, overrides: Settings, folder: Path, captured: dict[str, Plugin]
+    preset: str | None, overrides: Settings, folder: Path, captured: dict[str, Plugin]
 ) -> tuple[Method, dict[str, str]]:
     """The method, and for each override that has no effect, the reason."""
-    if preset not in PRESETS:
+    if preset is not None and preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
-    given = PRESETS[preset] | overrides
-    name = _name(given, "search.algorithm", "none")
-    if ":" in name and name not in captured:
-        captured[name] = capture(name, folder)
-    if name not in ("none", *ALGORITHMS, *captured):
-        raise unknown("search.algorithm", name, ["none", *ALGORITHMS, "module:Class"])
-    algorithm: Algorithm | None = None
-    if name in captured:
-        # A preset's values are meant for its own algorithm, whatever a plug-in calls its fields.
-        algorithm = plugin_search(captured[name], overrides)
-    elif name != "none":
-        algorithm = validated(ALGORITHMS[name], "search.", given)
-    method = _method(given, algorithm)
-    settings, unused = method.all_settings, method.unused()
-    for key in [key for key in overrides if key not in settings]:
+    if preset is None and "learner" not in overrides:
+        raise UserError("it needs 'use', the name of a preset, or a 'learner'.")
+    given, misplaced = widths_applied((PRESETS[preset] if preset else FOR_ESTIMATORS) | overrides)
+    algorithm = _algorithm(given, overrides, folder, captured)
+    estimator = _estimator(given, folder, captured)
+    method = _method(given, algorithm, estimator)
+    settings, unused = with_widths(method.all_settings), method.unused() | misplaced
+    if "hidden" in unused:
+        unused |= {key: unused["hidden"] for key in overrides if key.startswith("hidden.")}
+    for key in [key for key in overrides if key not in settings | misplaced]:
         if key not in _CHOOSERS:
             raise unknown("setting", key, settings)
         unused[key] = f"{_CHOOSERS[key]} is '{settings[_CHOOSERS[key]]}'"
     # What has no effect is no part of a trial's identity, so it must not reach the engine.
     if given.keys() & unused.keys():
         used = {key: value for key, value in given.items() if key not in unused}
-        method = _method(used, algorithm if "search.algorithm" in used else None)
+        method = _method(used, algorithm if "search.algorithm" in used else None, estimator)
     _check_together(method)
     return method, {key: unused[key] for key in overrides if key in unused}
+
+
+def _algorithm(
+    given: Settings, overrides: Settings, folder: Path, captured: dict[str, Plugin]
+) -> Algorithm | None:
+    name = _name(given, "search.algorithm", "none")
+    if ":" in name:
+        if name not in captured:
+            captured[name] = capture(name, folder)
+        # A preset's values are meant for its own algorithm, whatever a plug-in calls its fields.
+        return plugin_search(captured[name], overrides)
+    if name not in ("none", *ALGORITHMS):
+        raise unknown("search.algorithm", name, ["none", *ALGORITHMS, "module:Class"])
+    return None if name == "none" else validated(ALGORITHMS[name], "search.", given)
+
+
+def _estimator(given: Settings, folder: Path, captured: dict[str, Plugin]) -> Plugin | None:
+    if (name := _name(given, "learner", "network")) in LEARNERS:
+        return None
+    if ":" not in name:
+        raise unknown("learner", name, [*LEARNERS, "module:Class"])
+    if name not in captured:
+        captured[name] = capture(name, folder, installed_too=False)
+    kind = load(captured[name])
+    if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "predict")):
+        raise UserError(f"'{name}' must be a class with the methods fit(X, y) and predict(X).")
+    return captured[name]
+
+
+def _params(given: Settings) -> Settings:
+    params = {key: value for key, value in given.items() if key.startswith(PARAMS)}
+    for key, value in params.items():
+        check_storable(key, value)
+    return params
 
 
 def _name(given: Settings, key: str, default: str) -> str:
@@ -65,7 +95,7 @@ def _name(given: Settings, key: str, default: str) -> str:
     return name
 
 
-def _method(given: Settings, algorithm: Algorithm | None) -> Method:
+def _method(given: Settings, algorithm: Algorithm | None, estimator: Plugin | None) -> Method:
     if (name := _name(given, "train.trainer", "scg")) not in TRAINERS:
         raise unknown("train.trainer", name, TRAINERS)
     search = validated(Search, "search.", given, algorithm=algorithm)
@@ -73,8 +103,7 @@ def _method(given: Settings, algorithm: Algorithm | None) -> Method:
     train = validated(Training, "train.", given, trainer=validated(TRAINERS[name], "train.", given))
     recipe = validated(Recipe, "", given, search=search, train=train)
     preprocessing = validated(Preprocessing, "", given)
-    method: Method = validated(Method, "", given, preprocessing=preprocessing, recipe=recipe)
-    return method
+    return Method(preprocessing, recipe, given.get("learner", "network"), estimator, _params(given))
 
 
 def _check_together(method: Method) -> None:

@@ -1,5 +1,6 @@
 """Plain values -> a dataclass of settings. pydantic does the checking; the wording is ours."""
 
+import json
 from dataclasses import fields
 from functools import cache
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -28,6 +29,16 @@ def validated(kind: Any, prefix: str, given: Settings, **parts: object) -> Any:
         except PydanticUserError:
             raise UserError(f"'{key}' has a type that no study file can give.") from None
     return kind(**parts)
+
+
+def check_storable(key: str, value: Any) -> None:
+    try:
+        json.dumps(value, sort_keys=True)
+    except TypeError:
+        raise UserError(
+            f"'{key}' must be a number, text, true or false, or a list of such, since it is"
+            f" stored with the results; it is {value!r}."
+        ) from None
 
 
 @cache

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import scipy.io
 
+from swarmbp.committee import Committee
 from swarmstudy.data.encoder import INDEX_FIELDS, Encoder
+from swarmstudy.errors import UserError
 from swarmstudy.files import replacing
 from swarmstudy.models.model import FORMAT_VERSION, Model
 
@@ -17,6 +19,8 @@ _SINCE_FORMAT_2 = "low high anchor target_anchor projection projection_mean"
 
 def export_mat(model: Model, path: Path) -> None:
     """Numbers are doubles, vectors are rows, and positions count from 1."""
+    if not isinstance(model.committee, Committee):
+        raise UserError(f"Only networks can be exported, not '{model.settings['learner']}'.")
     members, schema = model.committee.members, model.schema
     network = members[0][0]
     weights, biases = np.empty((2, len(members), len(network.sizes) - 1), object)

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,9 @@ from numpy.lib.npyio import NpzFile
 from pydantic import TypeAdapter
 
 from swarmbp.base import Floats
+from swarmbp.committee import Committee
 from swarmstudy.data.dataset import Schema
+from swarmstudy.data.encoder import Encoder
 from swarmstudy.data.reading.frames import from_frame
 from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.reading.series import irregularities, series_timeline
@@ -78,16 +81,22 @@ class Model(Predictor):
     def save(self, path: str | os.PathLike[str]) -> None:
         """An existing file is replaced only if it is a model."""
         check_model_output(as_path(path))
+        if isinstance(self.committee, Committee):
+            sizes, weights = self.committee.sizes, self.committee.weights
+        else:
+            from swarmstudy.models.stored_estimators import to_bytes  # imports scikit-learn
+
+            sizes, weights = None, np.frombuffer(to_bytes(self.committee), np.uint8)
         about = {
             "format_version": FORMAT_VERSION,
             "columns": asdict(self.schema),
             "settings": self.settings,
-            "sizes": self.committee.sizes,
+            "sizes": sizes,
             "encoder": self.encoder.json,
         }
         with replacing(Path(path)) as file:
             encoded = np.frombuffer(json.dumps(about).encode(), np.uint8)
-            np.savez_compressed(file, about=encoded, weights=self.committee.weights)
+            np.savez_compressed(file, about=encoded, weights=weights)
 
 
 def check_model_output(out: Path, inputs: Iterable[Path] = ()) -> None:
@@ -111,8 +120,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             about, weights = json.loads(archive["about"].tobytes()), archive["weights"]
         if about["format_version"] <= FORMAT_VERSION:
             schema = TypeAdapter(Schema).validate_python(about["columns"])
-            stored = StoredModel(about["sizes"], weights, about["encoder"])
-            model = Model.restore(schema, about["settings"], stored)
+            model = _restored(schema, about, weights)
             if not np.isfinite(model.outputs(np.full((1, len(schema.features)), np.nan))).all():
                 raise ValueError("its outputs are not finite")
             return model
@@ -128,3 +136,14 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     ) as error:
         raise UserError(f"{path} is damaged, or is not a swarmstudy model.") from error
     raise newer_format(path)
+
+
+def _restored(schema: Schema, about: dict[str, Any], weights: np.ndarray) -> Model:
+    if about["sizes"] is not None:
+        stored = StoredModel(about["sizes"], weights, about["encoder"])
+        return Model.restore(schema, about["settings"], stored)
+    from swarmstudy.models.stored_estimators import from_bytes  # imports scikit-learn
+
+    encoder = Encoder.of(json.loads(about["encoder"]))
+    estimators = from_bytes(weights.tobytes(), len(encoder.classes) or None)
+    return Model(schema, about["settings"], encoder, estimators)

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ class Predictor:
     schema: Schema
     settings: Settings
     encoder: Encoder
-    committee: Committee
+    committee: Any  # a Committee, or estimators that answer like one
 
     @classmethod
     def restore(cls, schema: Schema, settings: Settings, stored: StoredModel) -> Self:

@@ -7,13 +7,14 @@ import numpy as np
 from swarmbp.base import Integers
 from swarmstudy.data.copies import count_copies, exact_copies, first_rows
 from swarmstudy.data.dataset import Dataset
+from swarmstudy.data.inner_folds import ROLLING_SHARE
 from swarmstudy.data.reading.loaded import LoadedData
 from swarmstudy.data.reading.series import later_half
 from swarmstudy.data.serial import drifts, neighbours_depend
 from swarmstudy.data.splits import Design, SplitSpec, make_split, spread_classes
 from swarmstudy.data.windows import changes
 from swarmstudy.errors import UserError
-from swarmstudy.planning.study_file import LEAST_BLOCKS, ROLLING_SHARE, Study
+from swarmstudy.planning.study_file import LEAST_BLOCKS, Study
 
 # Up to so many groups, each is held out in turn: random draws would test some twice, some never.
 _FEW_GROUPS = 10

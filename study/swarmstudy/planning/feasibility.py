@@ -12,6 +12,7 @@ from swarmstudy.methods.method import Method
 from swarmstudy.methods.overrides import refuse_unused, unused_in_regression, unused_on
 from swarmstudy.planning.grid import GridPoint, count_points
 from swarmstudy.planning.study_file import Study
+from swarmstudy.store.manifest import Manifest
 
 
 def check_size(study: Study) -> None:
@@ -22,16 +23,28 @@ def check_size(study: Study) -> None:
         raise UserError(f"The study has {trials:,} trials; the limit is {limits.TRIALS:,}.")
 
 
+def check_fits(manifest: Manifest) -> None:
+    if (total := manifest.total + manifest.total_fits) > limits.TRIALS:
+        raise UserError(f"The study has {total:,} trials and fits; the limit is {limits.TRIALS:,}.")
+
+
 def check_tasks(metric: str | None, points: list[GridPoint], schemas: list[Schema]) -> None:
     tasks = {schema.task for schema in schemas}
     if metric and METRICS[metric].task not in tasks:
         raise unknown(f"metric for {min(tasks)}", metric, metrics_for(min(tasks)))
-    for point in points:
+    for point, probe in ((each, probe) for each in points for probe in each.probes):
         with about(f"Method '{point.table.title}'"):
-            refuse_unused(unused_on(point.overrides, schemas))
-        if "classification" not in tasks and (keys := unused_in_regression(point.overrides)):
-            setting = f"'{keys[0]}' = {point.overrides[keys[0]]!r}"
+            refuse_unused(unused_on(probe.overrides, schemas))
+        if "classification" not in tasks and (keys := unused_in_regression(probe.overrides)):
+            setting = f"'{keys[0]}' = {probe.overrides[keys[0]]!r}"
             raise UserError(f"Method '{point.table.title}': regression would ignore {setting}.")
+
+
+def check_estimator_of(method: Method, schema: Schema) -> None:
+    if method.estimator or method.params:
+        from swarmstudy.planning.estimator_checks import check_estimator  # imports scikit-learn
+
+        check_estimator(method, schema)
 
 
 def check_method(what: str, method: Method, data: Dataset, spec: SplitSpec) -> None:
@@ -40,6 +53,8 @@ def check_method(what: str, method: Method, data: Dataset, spec: SplitSpec) -> N
         raise UserError(f"{what} needs validation rows, but 'split.validation' is 0.")
     if method.learner == "naive" and schema.window is None:
         raise UserError(f"{what} repeats a series' last value, so the data needs 'lags'.")
+    with about(what):
+        check_estimator_of(method, schema)
     plain = schema.measured + sum(len(column.categories or ()) for column in schema.features)
     ramps = min(MOST_RAMPS, schema.measured * method.preprocessing.ramps)
     inputs = (method.preprocessing.components or plain) + ramps

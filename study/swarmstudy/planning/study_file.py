@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from swarmstudy import limits
+from swarmstudy.data.inner_folds import ROLLING_SHARE
 from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.splits import SplitSpec
 from swarmstudy.errors import UserError, printable
@@ -18,8 +19,6 @@ from swarmstudy.planning.parsing import TOO_DEEP, check_values, parse
 Count = Annotated[int, Field(ge=1, le=limits.TRIALS)]
 # Python's TOML parser needs memory by the square of a key's parts, so this is looked for first.
 _ENDLESS_KEY = re.compile(r"(?:\.[^.,=\n]++){500}")
-# Rolling origins share the later half of the rows, so that the earliest still has rows to learn.
-ROLLING_SHARE = 0.5
 # With fewer, each split would hold out too much.
 LEAST_BLOCKS = 5
 # The keys of [split] that each kind does without.
@@ -50,13 +49,15 @@ class MethodTable(BaseModel):
 
     model_config = ConfigDict(extra="allow", strict=True)
 
-    use: str
+    use: str | None = None
     name: str | None = None
     grid: dict[str, Any] = {}
+    sweep: dict[str, Any] | None = None
 
     @property
     def title(self) -> str:
-        return printable(self.name or self.use)
+        learner = str((self.model_extra or {}).get("learner", "method"))
+        return printable(self.name or self.use or learner.rpartition(":")[2])
 
 
 class Study(BaseModel):
@@ -69,6 +70,7 @@ class Study(BaseModel):
     fanout: Literal["auto"] | Annotated[int, Field(ge=1, le=1000)] = "auto"
     metric: Literal[*METRICS] | None = None  # type: ignore[valid-type]
     baseline: str | None = None
+    store_models: bool = True
     split: SplitTable = SplitTable()
     data: list[DataOptions] = Field(min_length=1)
     methods: list[MethodTable] = Field(min_length=1)

@@ -12,8 +12,9 @@ import jinja2
 from swarmstudy.analysis.figure_data import FigureData
 from swarmstudy.analysis.inference import ALPHA
 from swarmstudy.analysis.results import Results
+from swarmstudy.analysis.tuning import Tuning
 from swarmstudy.errors import listing, printable, printable_lines
-from swarmstudy.report import plot_scores, style, tabulate
+from swarmstudy.report import plot_scores, style, tabulate, tuning_text
 from swarmstudy.report.figures import CaptionedFigure, DatasetFigures
 from swarmstudy.report.messages import Messages
 from swarmstudy.report.notes import design_note
@@ -83,7 +84,23 @@ def _section(
         "notes": messages("between_sentences").join(notes),
         "reading": list(map(printable, entry.facts["notes"])),
         "tables": tables,
+        "tunings": [
+            _tuning(tuning, messages, out)
+            for tuning in results.tunings
+            if tuning.dataset.name == entry.name and tuning.influences
+        ],
         "figures": [_saved(figure, entry.name, out) for figure in figures],
+    }
+
+
+def _tuning(tuning: Tuning, messages: Messages, out: DerivedFiles) -> dict[str, Any]:
+    table, method = tuning_text.settings_table(tuning, messages), tuning.variant.method
+    out.write_text_table(tuning.dataset.name, f"settings-{method}", table_files(table))
+    captions = ["settings_caption", *(["sweep_note"] if tuning.variant.sweep else [])]
+    return {
+        "title": messages("best_settings", method=method),
+        "toml": printable_lines(tuning_text.as_toml(tuning)),
+        "table": (*table, messages("between_sentences").join(map(messages, captions))),
     }
 
 
@@ -97,6 +114,7 @@ def _overall(results: Results, messages: Messages, out: DerivedFiles) -> dict[st
         "notes": "",
         "reading": [],
         "tables": [(*table, "")],
+        "tunings": [],
         "figures": [_saved(CaptionedFigure("ranks", diagram, messages("ranks_caption")), "", out)],
     }
 
@@ -113,7 +131,7 @@ def _saved(shown: CaptionedFigure, dataset: str, out: DerivedFiles) -> dict[str,
 
 
 def _figure_text(manifest: Manifest) -> str:
-    names = [f"{variant.method}{variant.variant}" for variant in manifest.variants]
+    names = [f"{variant.method}{variant.variant}{variant.sweep}" for variant in manifest.variants]
     for entry in manifest.datasets:
         columns = entry.columns.targets + (entry.columns.features if entry.points else ())
         names += [*(column.name for column in columns), *(entry.columns.labels or ())]
@@ -125,6 +143,8 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
     for variant in manifest.variants:
         fixed = {key: value for key, value in variant.settings.items() if key not in variant.axes}
         methods.setdefault(variant.method, {"use": variant.preset, **fixed, "grid": {}})
+        if variant.sweep:
+            methods[variant.method].setdefault("sweep", asdict(variant.sweep))
         grid = methods[variant.method]["grid"]
         for key, value in variant.axes.items():
             if value not in grid.setdefault(key, []):

@@ -32,17 +32,23 @@ class Eta:
         if results:
             self._latest = self._clock()
 
+    def spare(self, counts: dict[str, int]) -> None:
+        """So many need no computing after all."""
+        for id_, count in counts.items():
+            self._pending[id_] -= count
+            self.total -= count
+
     def seconds_left(self) -> float | None:
         """None until every configuration is timed, and again while results are overdue."""
-        if self.done == self.total:
+        if self.done >= self.total:
             return 0.0
-        if not self._start or len(self._finished) < len(self._pending):
+        waiting = Counter(self._pending) - self._finished
+        if not self._start or waiting.keys() - self._finished.keys():
             return None
         watched = self._latest - self._start[0]
         worked = sum(self._seconds.values()) - self._start[1]
         if watched < _SETTLING_SECONDS or not worked:
             return None
-        waiting = Counter(self._pending) - self._finished
         costs = {id_: self._seconds[id_] / self._finished[id_] for id_ in waiting}
         quiet = self._clock() - self._latest
         left = sum(waiting[id_] * costs[id_] for id_ in waiting) * watched / worked - quiet

@@ -8,7 +8,9 @@ from matplotlib.figure import Figure
 
 from swarmstudy.analysis import views
 from swarmstudy.analysis.figure_data import FigureData
-from swarmstudy.report import numbers, plot_predictions, plot_scores
+from swarmstudy.analysis.summary import Scoring
+from swarmstudy.analysis.tuning import Tuning
+from swarmstudy.report import numbers, plot_predictions, plot_scores, plot_tuning
 from swarmstudy.report.messages import Messages
 
 _MOST_TARGETS = 6
@@ -35,10 +37,13 @@ class DatasetFigures:
         self.hues = {method: number for number, method in enumerate(methods)}
 
     def __iter__(self) -> Iterator[CaptionedFigure]:
+        if not self.data.best.empty:
+            yield from self._scores()
+        for tuning in self.data.results.tunings:
+            if tuning.dataset.name == self.entry.name:
+                yield from self._tuning(tuning)
         if self.data.best.empty:
             return
-        yield from self._scores()
-        yield from self._grids()
         yield from self._curves()
         if self.labels:
             yield from self._classes()
@@ -62,16 +67,22 @@ class DatasetFigures:
         yield CaptionedFigure("scores", plot_scores.scores(best, trials, self.title), caption)
         yield self._captioned("time", plot_scores.against_time(best, self.title, self.messages))
 
-    def _grids(self) -> Iterator[CaptionedFigure]:
-        for method, points in self.data.grids():
-            axes = list(points.columns.drop("score"))
-            points["score"] *= self.factor
-            effects = {axis: views.axis_effect(points, axis) for axis in axes}
-            yield self._captioned("axes", plot_scores.axis_effects(effects, self.title), method)
-            if len(axes) > 1:
-                table = views.strongest_pair(points, axes)
-                figure = plot_scores.heat_map(table, self.title, self.data.sign > 0)
-                yield self._captioned("heat", figure, method)
+    def _tuning(self, tuning: Tuning) -> Iterator[CaptionedFigure]:
+        method, say = tuning.variant.method, self.messages
+        metric = numbers.metric_name(self.entry.metric, Scoring(), say)
+        metric += " (%)" if self.factor == 100 else ""
+        if len(leaders := tuning.leaders()):
+            leaders = leaders.assign(score=leaders["score"] * self.factor)
+            figure = plot_tuning.best_against_fits(leaders, say("inner_metric", metric=metric), say)
+            yield self._captioned("sweep", figure, method)
+        if len(influences := tuning.influences) > 1:
+            yield self._captioned("importance", plot_tuning.importance(influences, say), method)
+        if influences:
+            figure = plot_tuning.effects(influences, self.factor, say("change_in", metric=metric))
+            yield self._captioned("axes", figure, method)
+        if (table := tuning.strongest_pair()) is not None:
+            figure = plot_tuning.heat_map(table * self.factor, self.title, self.data.sign > 0)
+            yield self._captioned("heat", figure, method)
 
     def _curves(self) -> Iterator[CaptionedFigure]:
         searches, losses = {}, {}

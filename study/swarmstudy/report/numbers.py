@@ -4,6 +4,8 @@ import math
 
 from swarmstudy.analysis.summary import Scoring
 from swarmstudy.execution.metrics import METRICS
+from swarmstudy.methods.labels import point_text
+from swarmstudy.methods.presets import Settings
 from swarmstudy.report.messages import Messages
 
 ABSENT = "–"
@@ -33,6 +35,11 @@ def score(value: float, metric: str, signed: bool = False) -> str:
 
 def with_unit(value: float, metric: str) -> str:
     return score(value, metric) + METRICS[metric].unit
+
+
+def best_so_far(value: float | None, metric: str, point: Settings) -> str:
+    shown = ABSENT if value is None else with_unit(value, metric)
+    return f"{metric} {shown} on inner folds, with {point_text(point)}"
 
 
 def difference(value: float, metric: str, messages: Messages) -> str:

@@ -70,36 +70,6 @@ def loss(bands: dict[str, pd.DataFrame], hues: dict[str, int], messages: Message
     return figure
 
 
-def axis_effects(effects: dict[str, pd.DataFrame], title: str) -> Figure:
-    """For each axis, `mean`, `min` and `max` by its values."""
-    figure, panels = style.panels([""] * len(effects), *((5, 3) if len(effects) == 1 else (3, 2.4)))
-    for axes, (name, effect) in zip(panels, effects.items(), strict=True):
-        axes.sharey(panels[0])
-        places, colour = np.arange(len(effect)), style.colour(0)
-        axes.fill_between(places, effect["min"], effect["max"], alpha=0.2, lw=0, color=colour)
-        axes.plot(places, effect["mean"], "o-", ms=4 if len(effect) < 40 else 0, color=colour)
-        style.name_ticks(axes.xaxis, list(effect.index), most=10)
-        axes.set_xlabel(name)
-    figure.supylabel(title, fontsize=9)
-    return figure
-
-
-def heat_map(table: pd.DataFrame, title: str, higher_is_better: bool) -> Figure:
-    figure, axes = style.single(height=4.4)
-    colours = "viridis" if higher_is_better else "viridis_r"
-    image = axes.imshow(table, aspect="auto", cmap=colours, interpolation="none")
-    style.name_ticks(axes.xaxis, list(table.columns), most=15)
-    style.name_ticks(axes.yaxis, list(table.index), most=20)
-    axes.set(xlabel=table.columns.name, ylabel=table.index.name)
-    if table.shape[0] <= 15 and table.shape[1] <= 10:
-        for (down, across), value in np.ndenumerate(table.to_numpy()):
-            if not np.isnan(value):
-                bright = (value > sum(image.get_clim()) / 2) == higher_is_better
-                style.write_cell(axes, across, down, f"{value:.4g}", not bright, size=8)
-    figure.colorbar(image, label=title)
-    return figure
-
-
 def rank_diagram(ranks: pd.DataFrame, significant: bool, messages: Messages) -> Figure:
     """Demšar's diagram, from ranks in rising order."""
     values, count = ranks["rank"].to_numpy(), len(ranks)

@@ -7,10 +7,12 @@ import time
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress
+from rich.progress import BarColumn, Progress, TextColumn
+from rich.table import Column
 
+from swarmstudy.errors import printable
 from swarmstudy.execution.result import TrialResult
-from swarmstudy.report.eta import Eta
+from swarmstudy.report.tally import Tally
 
 _BAR_SECONDS = 0.2
 # A log gets a line this often at first, and less often as the run goes on.
@@ -20,11 +22,11 @@ _LINE_SECONDS, _LONGEST_LINE_SECONDS, _LINE_SHARE = 5.0, 60.0, 0.05
 class ProgressDisplay:
     """A context manager: a bar on a terminal, and lines elsewhere."""
 
-    def __init__(self, console: Console, pending: dict[str, int]) -> None:
-        """`pending` counts the trials to run, by configuration id."""
-        self._console, self._eta = console, Eta(pending)
-        self._bar = Progress(BarColumn(), "{task.description}", console=console, auto_refresh=False)
-        self._task = self._bar.add_task("", total=self._eta.total)
+    def __init__(self, console: Console, tally: Tally) -> None:
+        self._console, self._tally = console, tally
+        text = TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold"))
+        self._bar = Progress(BarColumn(20), text, console=console, auto_refresh=False)
+        self._task = self._bar.add_task("")
         self._started = time.monotonic()
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._tick, daemon=True)
@@ -47,7 +49,7 @@ class ProgressDisplay:
 
     def add(self, results: list[TrialResult]) -> None:
         with self._lock:
-            self._eta.add(results)
+            self._tally.add(results)
 
     def _tick(self) -> None:
         with contextlib.suppress(OSError):  # output that fails is reported by the main thread
@@ -62,15 +64,19 @@ class ProgressDisplay:
 
     def _show(self) -> None:
         with self._lock:
-            done, total = self._eta.done, self._eta.total
-            seconds_left = self._eta.seconds_left()
+            eta, counts, best = self._tally.eta, self._tally.counts(), self._tally.best
+            done, total, seconds_left = eta.done, eta.total, eta.seconds_left()
         elapsed = timedelta(seconds=round(time.monotonic() - self._started))
-        line = f"{done:,}/{total:,} trials in {elapsed}"
+        line = f"{counts} in {elapsed}"
         if seconds_left is None:
             line += ", time left not known yet"
         elif seconds_left:
             line += f", time left {timedelta(seconds=math.ceil(seconds_left))}"
+        if best:
+            line += printable(f"; best so far for {best}")
         if self._console.is_terminal:
-            self._bar.update(self._task, completed=done, description=line, refresh=True)
+            self._bar.update(
+                self._task, total=total, completed=done, description=line, refresh=True
+            )
         else:
             self._console.print(line, soft_wrap=True)

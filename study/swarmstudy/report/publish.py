@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from swarmstudy.analysis.results import Results
+from swarmstudy.report.display import DisplayedResults
 from swarmstudy.store.derived import DerivedFiles
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.manifest import Manifest
@@ -10,14 +10,14 @@ from swarmstudy.store.manifest import Manifest
 
 def publish(
     folder: ResultsFolder, manifest: Manifest, language: str | None, force: bool = False
-) -> Results:
+) -> DisplayedResults:
     """Nothing is rewritten that is up to date, and nothing stays that is not.
 
     A `language` of None skips the report.
     """
     # First, so that a trial which is stored meanwhile leaves these files out of date.
     derived = DerivedFiles(folder, manifest, language)
-    results = Results(folder.path, manifest)
+    results = DisplayedResults(folder.path, manifest)
     try:
         derived.write_tables(partial(getattr, results), force)
         if language and (force or not derived.has_report()):

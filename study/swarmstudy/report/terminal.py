@@ -1,6 +1,7 @@
 """What a run shows while it works and when it ends."""
 
 from pathlib import Path
+from typing import TextIO
 
 import pandas as pd
 from rich import box
@@ -9,21 +10,32 @@ from rich.table import Table
 
 from swarmstudy.analysis.results import Results
 from swarmstudy.errors import printable, printable_lines
+from swarmstudy.execution.backlog import Work
+from swarmstudy.planning.estimate import estimate
 from swarmstudy.planning.plan import Plan
+from swarmstudy.report import plan_text
 from swarmstudy.report.messages import Messages
 from swarmstudy.report.notes import design_note
 from swarmstudy.report.tabulate import MOST_ROWS, summary_table, target_table
 from swarmstudy.report.verdict import rank_verdict, tally, verdicts
 from swarmstudy.store.folder import ResultsFolder
-from swarmstudy.store.manifest import Manifest
 
 _MOST_REASONS = 3
 
 
 class Terminal:
-    def __init__(self, quiet: bool = False) -> None:
+    def __init__(self, quiet: bool = False, file: TextIO | None = None) -> None:
         # Users' names are text, never markup.
         self.console = Console(markup=False, emoji=False, highlight=False, quiet=quiet)
+        if file:
+            self.console = Console(
+                markup=False,
+                emoji=False,
+                highlight=False,
+                file=file,
+                force_jupyter=False,
+                color_system=None,
+            )
         if not self.console.is_terminal:
             self.console.width = 200
 
@@ -34,16 +46,13 @@ class Terminal:
         for description, entry in zip(plan.descriptions, plan.manifest.datasets, strict=True):
             self.say(f"{description}\n  {design_note(entry, plan.manifest.seeds, Messages('en'))}")
 
-    def show_plan(self, manifest: Manifest, pending: int, folder: Path) -> None:
-        trials = f"{manifest.total // len(manifest.variants):,}"
-        rows = [(variant.method, variant.variant, trials) for variant in manifest.variants]
-        self._table(pd.DataFrame(rows[: 5 * MOST_ROWS], columns=["method", "variant", "trials"]), 2)
-        splits = " or ".join(dict.fromkeys(str(each.design.splits) for each in manifest.datasets))
-        self.say(
-            f"{len(manifest.datasets)} datasets × {len(rows):,} methods and grid points"
-            f" × {splits} splits × {manifest.seeds} seeds = {manifest.total:,} trials,"
-            f" of which {pending:,} would run, into {folder}."
-        )
+    def show_plan(self, plan: Plan, work: Work, folder: Path, cpus: int) -> None:
+        self._table(*plan_text.plan_table(plan.manifest))
+        self.say(plan_text.plan_sentences(plan.manifest, work, folder))
+        if costs := estimate(plan, work):
+            self.say("")
+            self._table(*plan_text.cost_table(costs))
+            self.say(plan_text.cost_sentences(costs, cpus, plan.manifest.store_models))
 
     def show_results(self, results: Results, language: str) -> None:
         messages = Messages(language)

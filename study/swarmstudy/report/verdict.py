@@ -6,7 +6,7 @@ from typing import Any
 
 from swarmstudy.analysis.inference import ALPHA
 from swarmstudy.analysis.results import Results
-from swarmstudy.report import numbers
+from swarmstudy.report import numbers, tuning_text
 from swarmstudy.report.messages import Messages
 from swarmstudy.report.notes import caveats
 
@@ -40,6 +40,7 @@ def tally(results: Results, messages: Messages) -> str:
 class _Verdict:
     def __init__(self, results: Results, dataset: str, messages: Messages) -> None:
         self.messages, self.scoring = messages, results.scoring(dataset)
+        self.tunings = [each for each in results.tunings if each.dataset.name == dataset]
         self.selection, self.comparisons, self.controls = (
             table[table["dataset"] == dataset].to_dict("records")
             for table in (results.selection, results.comparisons, results.controls)
@@ -50,6 +51,9 @@ class _Verdict:
         join = self.messages("between_sentences").join
         against = [self._against(row) for row in self.comparisons if row["method"] == method]
         more = [*self._searches(method), *self._grid(method)]
+        for tuning in self.tunings:
+            if tuning.variant.method == method:
+                more += tuning_text.sentences(tuning, self.messages)
         if more and not against:
             return self.messages("line", method=method, sentences=join(more))
         return join(against + more)

@@ -17,20 +17,24 @@ TRIAL = ["id", "split", "seed"]
 
 
 class Index:
-    """As of one moment. `stored` has each trial's id, split and seed, `ok`, `part` and `row`."""
+    """As of one moment. `stored` has each trial's id, split and seed, `ok`, `part` and `row`.
+
+    A trial is `whole` unless its model was dropped.
+    """
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.manifest, self.configurations = manifest, manifest.configurations()
         self.files, self._ids = part_files(folder), self.configurations["id"].cat.categories
-        found = [self._locate(schema.KEY.empty_table(), 0)]
+        found = [self._locate(schema.PLACE.empty_table(), 0)]
         for part, path in enumerate(self.files):
-            found.append(self._locate(pa.concat_tables(row_groups(path, schema.KEY)), part))
+            found.append(self._locate(pa.concat_tables(row_groups(path, schema.PLACE)), part))
         rows = pd.concat(found, ignore_index=True)
         self._splits = split_counts(self.configurations)
         in_range = rows["split"] < self._splits[rows["id"].cat.codes]
         in_range &= rows["seed"] < manifest.seeds
         # A trial that succeeded wins over its failures, and a later failure over an earlier one.
-        rows = rows[rows["id"].notna() & in_range].sort_values([*TRIAL, "ok"])
+        # Of two successes, one that kept its model wins.
+        rows = rows[rows["id"].notna() & in_range].sort_values([*TRIAL, "ok", "whole"])
         self.stored = rows.drop_duplicates(TRIAL, keep="last")
 
     def counts(self) -> dict[str, int]:
@@ -38,10 +42,14 @@ class Index:
         return {"done": int(ok.sum()), "failed": int((~ok).sum()), "total": self.manifest.total}
 
     def unfinished(self) -> dict[str, Integers]:
-        """By configuration id, rows of (split, seed): the trials that are missing or failed."""
+        """By configuration id, rows of (split, seed): the trials that are missing or failed.
+
+        If models are stored, so are those that dropped theirs.
+        """
         left = np.ones((len(self._ids), self._splits.max(), self.manifest.seeds), bool)
         left[np.arange(left.shape[1]) >= self._splits[:, None]] = False
         done = self.stored[self.stored["ok"]]
+        done = done[done["whole"]] if self.manifest.store_models else done
         left[done["id"].cat.codes, done["split"], done["seed"]] = False
         by_id = zip(self._ids, left, strict=True)
         return {id_: np.argwhere(trials) for id_, trials in by_id if trials.any()}
@@ -65,7 +73,8 @@ class Index:
                 offset += len(table)
 
     def _locate(self, keys: pa.Table, part: int) -> pd.DataFrame:
-        rows = keys.to_pandas()
+        rows = keys.select(schema.KEY.names).to_pandas()
         ids = pd.Categorical.from_codes(self._ids.get_indexer(rows[schema.ID]), self._ids)
         ok = rows["status"] == Status.OK
-        return rows[["split", "seed"]].assign(id=ids, ok=ok, part=part, row=rows.index)
+        whole = ~keys["model_dropped"].fill_null(False).to_numpy()
+        return rows[["split", "seed"]].assign(id=ids, ok=ok, whole=whole, part=part, row=rows.index)

@@ -11,5 +11,6 @@ PAGE = "report.html"
 FIGURES = "figures"
 TEXT_TABLES = "tables"
 _TABLES = "trials curves predictions summary targets comparisons controls selection ranks"
+_TABLES += " sweeps winners importance"
 TABLES = {name: f"{name}.parquet" for name in _TABLES.split()}
 PLACES = ("", f"{FIGURES}/", f"{TEXT_TABLES}/")

@@ -17,7 +17,7 @@ from filelock import FileLock
 from swarmstudy import files
 from swarmstudy.errors import UserError, newer_format
 from swarmstudy.store import layout, unmarked
-from swarmstudy.store.source import Origin, Source
+from swarmstudy.store.source import Origin, Source, moved
 
 FORMAT_VERSION = 1
 # The state of a file that is behind the parts, or may be.
@@ -54,7 +54,7 @@ class Ledger:
         try:
             content = json.loads(path.read_bytes())
             if content["format_version"] <= FORMAT_VERSION:
-                source = [Origin(tuple(o["files"]), o["detail"]) for o in content["source"]]
+                source = [Origin(**o | {"files": tuple(o["files"])}) for o in content["source"]]
                 return Entries(**content | {"source": source})
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{path} is damaged. Delete it; no trial is lost.") from None
@@ -81,6 +81,15 @@ class Ledger:
             return None
         moved = [origin.moved(entries.location, here) for origin in entries.source]
         return not set(source).isdisjoint(entries.source + moved)
+
+    def locate(self, name: str) -> Path:
+        """A path as the study gave it, which may have moved with the folder since."""
+        entries, here = self.read(), os.path.realpath(self.folder)
+        base = entries.source[0].base if entries.source else ""
+        then = Path(base, os.path.expanduser(name)).absolute()  # noqa: PTH111
+        # A study file that a run left in the folder counts from there.
+        places = Path(moved(str(then), entries.location or here, here)), then, self.folder / name
+        return next((place for place in places if place.exists()), then)
 
     def is_foreign(self, name: str) -> bool:
         return os.path.lexists(self.folder / name) and name not in self.read().written

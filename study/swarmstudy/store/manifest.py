@@ -14,6 +14,7 @@ from swarmstudy.data.dataset import Schema
 from swarmstudy.data.splits import Design
 from swarmstudy.errors import printable
 from swarmstudy.methods.presets import Settings
+from swarmstudy.methods.sweep import Sweep
 
 FORMAT_VERSION = 2
 # These name a configuration in every table, and its id leads to its stored trials.
@@ -28,10 +29,12 @@ class DatasetEntry(BaseModel):
     """`points` are some rows (x1, x2, class) of a two-feature set, for its decision regions.
 
     `latest` are the last rows of data that follows time, in order: each one's number and date.
+    `read_digest` is that of the rows as they were read, before they were arranged for splitting.
     """
 
     name: Name
     digest: str
+    read_digest: str | None = None
     design: Design
     metric: str
     options: dict[str, Any]
@@ -46,13 +49,18 @@ class DatasetEntry(BaseModel):
 
 
 class Variant(BaseModel):
-    """One grid point of one method. `cells` holds its configuration's id on each dataset."""
+    """One grid point of one method. `cells` holds its configuration's id on each dataset.
+
+    `overrides` are the settings that the user gave. `settings` lacks what a `sweep` varies.
+    """
 
     method: Name
     variant: Name
-    preset: str
+    preset: str | None
     axes: dict[str, Any]
     settings: Settings
+    overrides: Settings | None = None
+    sweep: Sweep | None = None
     cells: list[str]
 
 
@@ -64,12 +72,22 @@ class Manifest(BaseModel):
     root_seed: int
     seeds: int
     baseline: Name
+    store_models: bool = True
     datasets: list[DatasetEntry]
     variants: list[Variant]
 
     @property
     def total(self) -> int:
         return sum(entry.design.splits for entry in self.datasets) * len(self.variants) * self.seeds
+
+    @property
+    def sweeps(self) -> int:
+        """Of one swept method: on each dataset, one for each split and one on all rows."""
+        return sum(entry.design.splits + 1 for entry in self.datasets)
+
+    @property
+    def total_fits(self) -> int:
+        return self.sweeps * sum(each.sweep.budget for each in self.variants if each.sweep)
 
     def configurations(self) -> pd.DataFrame:
         """One row for each variant on each dataset. Equal settings on equal data share an id.
@@ -81,8 +99,8 @@ class Manifest(BaseModel):
             for each in self.variants:
                 keys = each.cells[at], entry.name, each.method, each.variant
                 splitting = entry.design, not entry.fixed_test
-                rows.append((*keys, entry.metric, *splitting, each.settings, each.axes))
-        columns = [*KEYS, "metric", "design", "resampled", "settings", "axes"]
+                rows.append((*keys, entry.metric, *splitting, each.settings, each.axes, each.sweep))
+        columns = [*KEYS, "metric", "design", "resampled", "settings", "axes", "sweep"]
         table = pd.DataFrame(rows, columns=columns)
         return table.astype({"id": pd.CategoricalDtype(table["id"].unique())})
 
@@ -111,9 +129,3 @@ def versions() -> dict[str, str]:
     found = {d.name: d.version for name in packages for d in metadata.distributions(name=name)}
     python, system = platform.python_version(), f"{platform.system()} {platform.machine()}"
     return {"swarmstudy": swarmbp.__version__, **found, "python": python, "system": system}
-
-
-def axis_text(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(axis_text, value)) + "]"
-    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 
 from swarmbp.base import Floats, Integers
 from swarmstudy.execution.metrics import METRICS, Scores
-from swarmstudy.execution.result import Curves, Predictions, Status, StoredModel, TrialResult
+from swarmstudy.execution.result import (
+    Curves,
+    Predictions,
+    Role,
+    Status,
+    StoredModel,
+    SweepEntry,
+    TrialResult,
+)
 from swarmstudy.store.manifest import FORMAT_VERSION
 
 STAMP = {b"swarmstudy_format": str(FORMAT_VERSION).encode()}
@@ -21,6 +29,8 @@ ID = "cell"
 _TYPES: dict[Any, pa.DataType] = {
     str: pa.string(),
     Status: pa.string(),
+    Role: pa.string(),
+    bool: pa.bool_(),
     int: pa.int64(),
     float: pa.float64(),
     Integers: pa.list_(pa.int64()),
@@ -59,5 +69,8 @@ CURVES = as_table([], Curves).schema
 PREDICTIONS = as_table([], Predictions).schema
 MODEL = as_table([], StoredModel).schema
 KEY = select(ID, "split", "seed", "status")
-_APART = {ID, *CURVES.names, *PREDICTIONS.names, *MODEL.names}
+PLACE = select(*KEY.names, "model_dropped")
+_ENTRY = as_table([], SweepEntry).schema
+ENTRIES = select(*KEY.names, "error", "seconds", "settings", *_ENTRY.names)
+_APART = {ID, "model_dropped", *CURVES.names, *PREDICTIONS.names, *MODEL.names, *_ENTRY.names}
 TRIALS = select(*(name for name in RECORD.names if name not in _APART))

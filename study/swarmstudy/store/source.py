@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from swarmstudy.errors import listing
@@ -10,24 +10,31 @@ from swarmstudy.errors import listing
 
 @dataclass(frozen=True)
 class Origin:
-    """A study file, or the files of one table. `detail` holds what else tells it apart."""
+    """A study file, or the files of one table. `detail` holds what else tells it apart.
+
+    The study's relative paths count from `base`.
+    """
 
     files: tuple[str, ...]
     detail: str = ""
+    base: str = field(default="", compare=False)
 
     @classmethod
-    def of(cls, paths: Iterable[Path], detail: str = "") -> "Origin":
-        return cls(tuple(map(os.path.realpath, paths)), detail)
+    def of(cls, paths: Iterable[Path], base: Path, detail: str = "") -> "Origin":
+        return cls(tuple(map(os.path.realpath, paths)), detail, os.path.realpath(base))
 
     def moved(self, then: str, now: str) -> "Origin":
-        """Where the files lie if they moved with a folder that was at `then`."""
-        if then == now:
-            return self
-        try:
-            ways = [os.path.relpath(file, then) for file in self.files]
-        except ValueError:  # on another Windows drive
-            return self
-        return Origin(tuple(os.path.normpath(Path(now, way)) for way in ways), self.detail)
+        return Origin(tuple(moved(file, then, now) for file in self.files), self.detail)
+
+
+def moved(path: str, then: str, now: str) -> str:
+    """Where a file lies if it moved with a folder that was at `then`."""
+    if then == now:
+        return path
+    try:
+        return os.path.normpath(Path(now, os.path.relpath(path, then)))
+    except ValueError:  # on another Windows drive
+        return path
 
 
 # One origin; but a study given as a dict has no file, and is known by any of its datasets.

@@ -1,6 +1,5 @@
 """The tables that users read, derived from the parts. Long ones are streamed."""
 
-import contextlib
 import json
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
@@ -12,22 +11,25 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from swarmstudy.execution.result import StoredModel
+from swarmstudy.methods.layers import with_widths
 from swarmstudy.store import schema
 from swarmstudy.store.index import Index
 from swarmstudy.store.manifest import KEYS, NAMES
+from swarmstudy.store.setting_columns import of_configuration, setting_columns
 
 
 def trials(index: Index) -> pd.DataFrame:
     configurations = index.configurations
-    keys = dict.fromkeys(key for axes in configurations["axes"] for key in axes)
-    wanted = configurations[KEYS].assign(**{key: _axis(configurations, key) for key in keys})
+    wanted = configurations[KEYS].assign(number=configurations.index)
     places, pieces = zip(*index.read(schema.TRIALS, wanted), strict=True)
     # They come in the order of the parts, and keep the labels of the study's own order.
-    names = pd.concat(places)[[*NAMES, *keys]]
+    names = pd.concat(places)[[*NAMES, "number"]]
     stored = pa.concat_tables(pieces).take(names.index.argsort())
     del places, pieces  # a large study's memory peaks here
-    names = names.sort_index(ignore_index=True)
-    return pd.concat([names[NAMES], stored.to_pandas(), names[list(keys)]], axis=1)
+    names, stored = names.sort_index(ignore_index=True), stored.to_pandas()
+    settings = _settings_of_trials(configurations, names.pop("number"), stored.pop("settings"))
+    names.insert(0, "study", index.manifest.name)
+    return pd.concat([names, stored, settings], axis=1)
 
 
 def curves(index: Index, wanted: pd.DataFrame | None = None) -> Iterator[pa.Table]:
@@ -67,9 +69,14 @@ def predictions(
             yield pa.table(columns)
 
 
-def stored_model(index: Index, trial: pd.DataFrame) -> StoredModel | None:
-    rows = pa.concat_tables(table for _, table in index.read(schema.MODEL, trial)).drop_null()
-    return StoredModel(**rows.to_pylist()[0]) if len(rows) else None
+def stored_model(index: Index, trial: pd.DataFrame) -> tuple[StoredModel, str | None] | None:
+    """With its settings as JSON, if a sweep chose them."""
+    columns = schema.select(*schema.MODEL.names, "settings")
+    for row in pa.concat_tables(table for _, table in index.read(columns, trial)).to_pylist():
+        if row["sizes"] is not None:
+            settings = row.pop("settings")
+            return StoredModel(**row), settings
+    return None
 
 
 def collect(pieces: Iterable[pa.Table]) -> pd.DataFrame:
@@ -99,11 +106,18 @@ def _trial_columns(places: pd.DataFrame, owners: np.ndarray) -> dict[str, pa.Arr
     return {name: pa.array(places[name]).cast(kind).take(owners) for name, kind in kinds.items()}
 
 
-def _axis(configurations: pd.DataFrame, key: str) -> pd.Series:
-    """Each configuration's value of a grid axis, as text if they are lists or share no type."""
-    values = [row.axes.get(key, row.settings.get(key)) for row in configurations.itertuples()]
-    kinds = {type(value) for value in values if value is not None}
-    if kinds in ({str}, {bool}) or kinds <= {int, float}:
-        with contextlib.suppress(pa.ArrowInvalid, OverflowError):  # an integer too long for it
-            return pa.array(values).to_pandas()
-    return pa.array([None if value is None else json.dumps(value) for value in values]).to_pandas()
+def _settings_of_trials(
+    configurations: pd.DataFrame, numbers: pd.Series, chosen: pd.Series
+) -> pd.DataFrame:
+    """`numbers` are the trials' configurations. A swept method's have their `chosen` as JSON."""
+    rows = [of_configuration(row) for row in configurations.itertuples()]
+    places, swept = numbers.to_numpy(copy=True), chosen.notna().to_numpy()
+    codes, pairs = pd.factorize(pd.Series(zip(numbers[swept], chosen[swept], strict=True)))
+    places[swept] = len(rows) + codes
+    for number, text in pairs:
+        sweeping = {key: rows[number][key] for key in ("budget", "sampler")}
+        rows.append(with_widths(json.loads(text)) | sweeping)
+    keys = [key for row in rows for key in row]
+    used, places = np.unique(places, return_inverse=True)
+    columns = setting_columns([rows[number] for number in used], keys)
+    return columns.take(places).reset_index(drop=True)

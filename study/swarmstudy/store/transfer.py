@@ -3,7 +3,10 @@
 import zipfile
 from pathlib import Path
 
-from swarmstudy.store import layout, parts
+import pandas as pd
+import pyarrow as pa
+
+from swarmstudy.store import layout, parts, sweeps
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.index import TRIAL, Index
 from swarmstudy.store.manifest import Manifest
@@ -36,9 +39,22 @@ def copy_trials(source: ResultsFolder, folder: ResultsFolder, manifest: Manifest
     """Add the trials that a claimed `folder` lacks, and the successes of those that failed."""
     theirs, ours = Index(source.path, manifest), Index(folder.path, manifest)
     both = theirs.stored.merge(ours.stored, how="left", on=TRIAL, suffixes=("", "_here"))
-    new = both[both["ok_here"].isna() | (both["ok"] & both["ok_here"].eq(False))]
+    better = both["ok_here"].eq(False) | (both["whole"] & both["whole_here"].eq(False))
+    new = both[both["ok_here"].isna() | (both["ok"] & better)]
     if len(new):
         folder.ledger.discard()
     for _, table in theirs.read(parts.columns_of(theirs.files), new[TRIAL]):
         if len(table):
             parts.append(folder.path, table)
+    if len(entries := _new_entries(theirs, ours)):
+        folder.ledger.discard()
+        parts.append(folder.path, entries)
+
+
+def _new_entries(theirs: Index, ours: Index) -> pa.Table:
+    """What their sweeps have stored, and ours have not."""
+    entries = pa.concat_tables(sweeps.stored_entries(theirs.files, parts.columns_of(theirs.files)))
+    present = pa.concat_tables(sweeps.stored_entries(ours.files))
+    keys = [*sweeps.PLACE, "status", "point"]
+    there, here = (pd.MultiIndex.from_frame(t.select(keys).to_pandas()) for t in (entries, present))
+    return entries.filter(pa.array(~there.isin(here), pa.bool_()))

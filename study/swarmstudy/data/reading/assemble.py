@@ -13,6 +13,7 @@ from swarmstudy.data.reading.builtin import builtin_table
 from swarmstudy.data.reading.cells import is_missing
 from swarmstudy.data.reading.columns import DATES, is_constant
 from swarmstudy.data.reading.features import read_features
+from swarmstudy.data.reading.frames import given_table
 from swarmstudy.data.reading.hints import hints
 from swarmstudy.data.reading.leaks import find_leaks
 from swarmstudy.data.reading.loaded import LoadedData
@@ -31,14 +32,18 @@ _IF_A_COPY = "if it is a copy or an old prediction, give it to --ignore"
 
 def read_dataset(options: DataOptions, folder: Path, tested: Tested = later_half) -> LoadedData:
     """Paths in `options` are relative to `folder`. `tested` rows have no say in a series' lags."""
-    if (options.builtin is None) == (not options.path):
-        raise UserError("[[data]] needs either 'builtin' or 'path', and not both.")
-    if options.builtin is None:
+    if [bool(options.path), options.builtin is not None, options.frame is not None].count(
+        True
+    ) != 1:
+        raise UserError("[[data]] needs one of 'builtin', 'path' and, in Python, 'frame'.")
+    if options.path:
         table, fixed_test = read_table(options, folder)
     elif misplaced := [key for key in LAYOUT_KEYS if getattr(options, key)]:
         raise UserError(f"'{misplaced[0]}' needs 'path'.")
-    else:
+    elif options.builtin:
         table, fixed_test = builtin_table(options.builtin), 0
+    else:
+        table, fixed_test = given_table(options), 0
     roles = Roles(table, options)
     if len(table) >= _LEAST_ROWS and roles.is_series():
         return _as_series(roles, fixed_test, tested)

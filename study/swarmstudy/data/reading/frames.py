@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from swarmstudy.data.reading.formats import check_options
 from swarmstudy.data.reading.grid import Grid, check_size
 from swarmstudy.data.reading.layout import find_table
+from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.reading.parts import Part, View
 from swarmstudy.data.reading.ranges import within
 from swarmstudy.data.reading.table import INDEX, Table, as_text, holds_numbers
+from swarmstudy.errors import UserError
 
 
 def from_frame(name: str, frame: pd.DataFrame) -> Table:
@@ -28,6 +31,22 @@ def from_frame(name: str, frame: pd.DataFrame) -> Table:
         set_aside=dict.fromkeys(range(frame.shape[1], len(columns)), INDEX),
         decimal=".",
     )
+
+
+def given_table(options: DataOptions) -> Table:
+    """Of the `frame` among a study's data."""
+    frame = options.frame
+    if not isinstance(frame, pd.DataFrame | pd.Series | np.ndarray) or frame.ndim not in (1, 2):
+        raise UserError(f"'frame' must be a DataFrame or an array; it is a {type(frame).__name__}.")
+    check_options(options, [])
+    frame = pd.DataFrame(frame)
+    check_size(options.title, *frame.shape)
+    if frame.empty:
+        raise UserError(f"{options.title} is empty.")
+    table = from_frame(options.title, frame)
+    if isinstance(frame.columns, pd.RangeIndex):  # pandas' own numbers are no names
+        table = replace(table, names=[""] * frame.shape[1] + table.names[frame.shape[1] :])
+    return table
 
 
 def declared_part(table: Table) -> Part:

@@ -27,6 +27,7 @@ class DataOptions(BaseModel):
     name: str | None = None
     builtin: Literal["iris", "wine", "breast_cancer", "digits", "diabetes", "moons"] | None = None
     path: Names = []
+    frame: Any = None
     target: Places = []
     ignore: Places = []
     categorical: Places = []

@@ -40,7 +40,8 @@ def check_options(options: DataOptions, paths: list[Path]) -> None:
     readers = set(map(_reader, paths))
     for option, owners in _OWN_OPTIONS.items():
         if getattr(options, option) not in (None, []) and not set(owners) & readers:
-            raise UserError(f"'{option}' does not apply to a file like {paths[0].name}.")
+            kind = f"a file like {paths[0].name}" if paths else "a frame"
+            raise UserError(f"'{option}' does not apply to {kind}.")
 
 
 def open_file(source: Source) -> Contents:

@@ -10,8 +10,12 @@ from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.splits import SplitSpec
 from swarmstudy.methods import plugin_search
 from swarmstudy.methods.method import Method
+from swarmstudy.methods.plugins import Plugin
 from swarmstudy.methods.presets import Settings
+from swarmstudy.methods.sweep import Sweep
 
+# Raise it when a change to the race, its folds or its loss alters the winners.
+_SWEEP_REVISION = 1
 # The fields of release 0.1.0, which always count. Any other counts only away from its default,
 # so that a new setting leaves stored trials as they are. Never add to this table.
 _ALWAYS_HASHED = {
@@ -37,13 +41,30 @@ _ALWAYS_HASHED = {
 def configuration_id(method: Method, data: Dataset, spec: SplitSpec, root_seed: int) -> str:
     settings = _without_neutral(method.settings, method.parts())
     splitting = _without_neutral(asdict(spec), [("", spec)])
-    sources, revisions = [], []
-    if isinstance(algorithm := method.recipe.search.algorithm, plugin_search.PluginSearch):
-        revisions.append(plugin_search.REVISION)
-        for name, code in algorithm.plugin.files:
-            # Line endings are no part of a plug-in's meaning, and git changes them on Windows.
-            sources.append((name, hashlib.sha256(b"\n".join(code.splitlines())).hexdigest()))
-    identity = [swarmbp.REVISION, data.digest, settings, sources, splitting, root_seed, *revisions]
+    sources = [source for plugin in method.plugins for source in _sources(plugin)]
+    is_plugin = isinstance(method.recipe.search.algorithm, plugin_search.PluginSearch)
+    revisions = [plugin_search.REVISION] if is_plugin else []
+    return _hash(swarmbp.REVISION, data.digest, settings, sources, splitting, root_seed, *revisions)
+
+
+def sweep_id(sweep: Sweep, sampler: Plugin | None, metric: str, probe_ids: list[str]) -> str:
+    """The ids of some of its candidates stand for the data, the splits and the fixed settings."""
+    sources = _sources(sampler) if sampler else []
+    return _hash(_SWEEP_REVISION, asdict(sweep), sources, metric, sorted(set(probe_ids)))
+
+
+def fit_key(candidate_id: str, metric: str) -> str:
+    """With a split and a fold it identifies a fit, whichever sweep asks for it."""
+    return _hash(_SWEEP_REVISION, candidate_id, metric)
+
+
+def _sources(plugin: Plugin) -> list[tuple[str, str]]:
+    # Line endings are no part of a plug-in's meaning, and git changes them on Windows.
+    lines = ((name, b"\n".join(code.splitlines())) for name, code in plugin.files)
+    return [(name, hashlib.sha256(code).hexdigest()) for name, code in lines]
+
+
+def _hash(*identity: object) -> str:
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
 
 

@@ -1,0 +1,39 @@
+"""Whether an estimator suits the data, and takes the parameters that it is given."""
+
+import inspect
+from contextlib import suppress
+
+from sklearn.base import is_classifier, is_regressor
+
+from swarmstudy.data.dataset import Schema
+from swarmstudy.errors import UserError, last_line, unknown
+from swarmstudy.execution.sklearn_models import estimator_class, parameters
+from swarmstudy.methods.method import PARAMS, Method
+
+
+def check_estimator(method: Method, schema: Schema) -> None:
+    classify = schema.labels is not None
+    kind, given = estimator_class(method, classify), parameters(method)
+    named = inspect.signature(kind).parameters
+    if not any(each.kind is each.VAR_KEYWORD for each in named.values()):
+        for name in given.keys() - named.keys():
+            raise unknown("setting", PARAMS + name, [PARAMS + each for each in named])
+    try:
+        estimator = kind(**given)
+        # scikit-learn would check values only when fitting, so in every trial anew.
+        if hasattr(estimator, "_parameter_constraints"):
+            estimator._validate_params()
+    except Exception as error:
+        raise UserError(f"{kind.__name__} refuses its 'params': {last_line(error)}") from None
+    with suppress(AttributeError):  # a plain class does not say what it is for
+        if is_regressor(estimator) if classify else is_classifier(estimator):
+            raise UserError(f"{kind.__name__} cannot do {schema.task}.")
+
+
+def is_measure(key: str, method: Method, schema: Schema) -> bool:
+    """For a parameter that was allowed a fraction. If nothing checked that, its default tells."""
+    kind, name = estimator_class(method, schema.labels is not None), key.removeprefix(PARAMS)
+    if name in getattr(kind, "_parameter_constraints", ()):
+        return True
+    parameter = inspect.signature(kind).parameters.get(name)
+    return parameter is not None and isinstance(parameter.default, float)
