@@ -11,9 +11,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import optuna
 
 import swarmstudy
 from benchmarks.common import run_command
+from benchmarks.sweeps import distribution
 from swarmstudy.execution.result import ALL_ROWS
 from swarmstudy.execution.sweep.fits import Outcome
 from swarmstudy.execution.sweep.run import SweepJob, SweepRun
@@ -49,6 +51,20 @@ def measure(data: Path) -> Iterator[str]:
             f"{1000 * _sampling(sampler, n) / n:.2f} at {n:,}" for n in (200, 1000, 5000, 20_000)
         )
         yield f"{sampler}, ms a fit: {', '.join(costs)}"
+    yield f"Optuna's TPE alone, ms a trial: {', '.join(_optuna_alone())}"
+
+
+def _optuna_alone() -> Iterator[str]:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    space = open_request(_study(9, 1, 1), {}, None).plan.manifest.variants[0].sweep.space
+    kinds = {key: distribution(values) for key, values in space.items()}
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0))
+    rng, started = np.random.default_rng(0), time.perf_counter()
+    for count in range(1, 5001):
+        trial = study.ask(kinds)
+        study.tell(trial, np.log(trial.params["train.decay"]) ** 2 + rng.uniform(1, 2))
+        if count in (200, 1000, 5000):
+            yield f"{1000 * (time.perf_counter() - started) / count:.2f} at {count:,}"
 
 
 def _study(budget: int, epochs: int, splits: int, sampler: str = "tpe") -> dict:

@@ -108,7 +108,7 @@ def _errors(folder: Path, name: str, repeat: int) -> dict[str, float]:
 
 def _optuna(problem: _Problem, seed: int, prunes: bool, multiples: tuple) -> dict[str, dict]:
     """Its best finished trial at each multiple of the budget; the last may overrun it."""
-    kinds = {key: _distribution(values) for key, values in problem.swept.sweep.space.items()}
+    kinds = {key: distribution(values) for key, values in problem.swept.sweep.space.items()}
     pruner = optuna.pruners.WilcoxonPruner() if prunes else optuna.pruners.NopPruner()
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed), pruner=pruner)
     rng, fits, finished, winners = np.random.default_rng(seed), 0, [], {}
@@ -128,7 +128,7 @@ def _optuna(problem: _Problem, seed: int, prunes: bool, multiples: tuple) -> dic
     return winners
 
 
-def _distribution(values):
+def distribution(values):
     kinds = optuna.distributions
     if isinstance(values, Choice):
         return kinds.CategoricalDistribution(values.values)

@@ -73,6 +73,8 @@ def execute(
                 if work.sweeps:
                     start += f" and {len(work.sweeps):,} sweeps"
                 terminal.say(f"{start} ({cluster}) into {folder.path}")
+                if work.stored_fits:
+                    terminal.say(f"{len(work.stored_fits):,} stored fits can be reused.")
                 _compute(work, Recorder(folder, manifest), cluster, cpus, terminal)
             else:
                 terminal.say(f"All {manifest.total:,} trials are already stored.")

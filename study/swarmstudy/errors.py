@@ -69,8 +69,11 @@ def listing(names: Iterable[object], most: int = 30) -> str:
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 
-def unknown(what: str, given: str, allowed: Iterable[str], most: int = 60) -> UserError:
+def unknown(
+    what: str, given: str, allowed: Iterable[str], most: int = 60, quoted: bool = False
+) -> UserError:
     allowed = list(allowed)
     nearest = difflib.get_close_matches(given, allowed, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    return UserError(f"Unknown {what} '{given}'.{hint} Allowed: {listing(allowed, most)}.")
+    listed = listing(map(repr, allowed) if quoted else allowed, most)
+    return UserError(f"Unknown {what} '{given}'.{hint} Allowed: {listed}.")

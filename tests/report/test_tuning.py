@@ -11,6 +11,7 @@ import pytest
 from helpers import QUICK_BP, QUICK_SWEEP, UNIT, made_up, run, study
 from swarmstudy.analysis.influence import measure
 from swarmstudy.data.splits import Design, SplitSpec
+from swarmstudy.report.tuning_text import as_toml
 
 DESIGN = Design(SplitSpec(), 10)
 
@@ -75,3 +76,12 @@ def test_the_page_gives_settings_to_paste_and_how_the_splits_agree(here, lang):
     ]
     assert re.fullmatch(f"{rates.min()} (to|至) {rates.max()}", chose["train.rate"])
     assert sum(map(int, re.findall(r"(\d)×", chose["activation"]))) == 3
+
+
+def test_a_best_value_that_toml_lacks_is_named(here):
+    method = {
+        "learner": "sklearn.tree:DecisionTreeClassifier",
+        "grid": {"params.max_depth": [None, 1]},
+    }
+    (tuning,) = run(study(methods=[method]), "out").tunings
+    assert as_toml(tuning).endswith("no None: 'params.max_depth': None")

@@ -46,6 +46,9 @@ def test_each_target_gets_an_estimator_and_presets_take_params(here):
     data = [{"frame": amounts().assign(twice=lambda t: 2 * t["a"] - t["b"]), "target": [4, 5]}]
     stump = {"use": "forest", "params": {"max_depth": 1, "n_estimators": 3}}
     targets = run(study(data=data, methods=[{"learner": Ridge}, stump]), "out").targets
+    assert swarmstudy.load("out").best_settings("Ridge") == {
+        "learner": "sklearn.linear_model:Ridge"
+    }
     assert targets.query("method == 'Ridge'")["r2"].min() > 0.97
     assert targets.query("method == 'forest'")["r2"].max() < 0.8
 
@@ -77,6 +80,9 @@ def test_a_range_is_of_whole_numbers_where_the_parameter_is_one():
         ({"learner": "sklearn.svm:SVR"}, "SVR cannot do classification"),
         ({"learner": "sklearn.svm:SVM"}, "cannot be loaded: AttributeError"),
         ({"learner": "absent:Model"}, "No module named 'absent'"),
+        ({"learner": "sklearn.svm.SVC"}, "Did you mean 'sklearn.svm:SVC'"),
+        ({"learner": "sklearn.cluster:KMeans"}, "KMeans cannot do classification"),
+        ({"use": "svm", "params": {"class_weight": {0: 9}}}, "cannot be a table"),
         ({"learner": "math:sqrt"}, "must be a class with the methods fit"),
         ({"learner": SVC()}, "a class, not an instance"),
         ({"learner": "sklearn.svm:SVC", "hidden": [3]}, "'hidden' would be ignored"),
@@ -96,6 +102,7 @@ def test_scikit_learn_s_models_are_saved_without_pickles(here, cli, preset):
     assert cli("predict", "m.npz", "d.csv", "--out", "p.csv")[0] == 0
     predicted = pd.read_csv("p.csv")
     assert (predicted["prediction"] == predicted["kind"]).mean() > 0.9
+    assert predicted["probability_a"].isna().all() == (preset == "svm")
     assert zipfile.ZipFile("m.npz").namelist() == ["about.npy", "weights.npy"]
     assert "Only networks can be exported" in cli("export", "m.npz", "--out", "m.mat")[2]
 

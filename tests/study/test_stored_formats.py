@@ -117,6 +117,16 @@ def test_stored_results_open_whole(here, version):
     assert again["prediction"].tolist() == recorded["prediction"].tolist()
 
 
+def test_a_stored_sweep_opens_whole_and_gives_its_winner(here):
+    folder = shutil.copytree(STORED / "results-2-sweep", here / "old")
+    results = swarmstudy.load(folder)
+    for name in "trials", "sweeps", "winners":
+        then = pd.read_parquet(folder / f"{name}.parquet")
+        pd.testing.assert_frame_equal(getattr(results, name)[then.columns], then)
+    shipped = results.fit(data=STORED / "rows.csv").settings
+    assert shipped["train.decay"] == results.winners["train.decay"][0]
+
+
 @pytest.mark.parametrize("version", range(1, model.FORMAT_VERSION + 1))
 def test_a_stored_model_predicts_as_it_did(version):
     """Format 1 is a classifier's, and format 2 a forecast's."""

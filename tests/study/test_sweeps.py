@@ -216,7 +216,7 @@ def test_if_every_candidate_fails_so_do_the_trials(here):
     )
     assert results.counts["failed"] == 4
     assert results.trials["error"].str.contains("every candidate .* not finite").all()
-    with pytest.raises(UserError, match="no winner yet"):
+    with pytest.raises(UserError, match=r"no winner. \d+ fits failed, .* not finite"):
         results.fit()
 
 
@@ -226,6 +226,14 @@ def test_settings_without_effect_make_no_new_candidate(here):
     candidates = fits.query("split == 0").drop_duplicates("candidate")
     assert sorted(candidates["train.rate"].fillna(0)) == [0, 0.01, 0.1]
     assert len(fits) == 40
+
+
+def test_the_learner_itself_can_be_swept_and_several_targets_are_standardised(here):
+    data = [{"frame": amounts().assign(big=lambda t: 1000 * (t["a"] - t["c"])), "target": [4, 5]}]
+    method = {"use": "bp2", "budget": 12, "sweep": {"learner": ["network", "svm"]}}
+    results = run(study(data=data, methods=[method]), "out")
+    assert results.trials["learner"].unique().tolist() == ["network"]
+    assert results.winners["score"].max() < 0.5
 
 
 def test_a_series_is_swept_in_time_order(here):
@@ -328,6 +336,8 @@ def test_whole_numbers_are_drawn_evenly_and_fractions_are_short():
         ('sweep = { activation = ["tanh", "gelu"] }', "it is 'gelu'"),
         ('sweep = { activation = ["tanh", "tanh"] }', "lists a value twice"),
         ("sweep = { hidden = [[4], [9000, 9000]] }", "weights .*; the limit is"),
+        ("sweep = { budget = 9 }", "Move it above"),
+        ("grid = { committee = { low = 1, high = 3 } }", "A range belongs in 'sweep'"),
         ("sweep = {}", "names no setting"),
         ("budget = 9", "'budget' would be ignored"),
         ("budget = 0\nsweep = { committee = [1, 2] }", "'budget' must be a whole number from 2"),

@@ -1,7 +1,6 @@
 """A study's results, read from its folder."""
 
 import json
-import os
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,11 +17,11 @@ from swarmstudy.analysis.tuning import Tuning, importance_table
 from swarmstudy.errors import UserError, listing, printable, unknown
 from swarmstudy.execution.metrics import METRICS, metrics_for
 from swarmstudy.execution.result import Status
-from swarmstudy.methods.overrides import flatten, refuse_unused
+from swarmstudy.methods.overrides import flatten
 from swarmstudy.methods.presets import Settings
 from swarmstudy.models.fitting import fit_model
 from swarmstudy.models.model import Model
-from swarmstudy.models.study_data import plugin_folder, read_again, read_instead
+from swarmstudy.models.study_data import plugin_folder, read_for_fit
 from swarmstudy.planning.python_values import InMemory, plain
 from swarmstudy.store import sweeps, tables
 from swarmstudy.store.folder import ResultsFolder
@@ -191,18 +190,11 @@ class Results:
         """
         entry, preset, best = self._best(method, dataset, variant)
         ledger, plugins = ResultsFolder(self.folder).ledger, dict(self.in_memory.plugins)
-        if data is None:
-            refuse_unused(dict.fromkeys(options, "no other data is given"))
-            loaded = read_again(entry, ledger, self.in_memory.frames.get(entry.name))
-        else:
-            data = [data] if isinstance(data, str | os.PathLike) else data
-            given = options | {"path" if isinstance(data, list) else "frame": data}
-            loaded = read_instead(entry, ledger, plain(given, plugins))
+        loaded = read_for_fit(entry, ledger, self.in_memory.frames.get(entry.name), data, options)
         best = best | flatten(plain(settings or {}, plugins))
         seed = self.manifest.root_seed if seed is None else seed
-        return fit_model(
-            loaded.data, loaded.copies, preset, best, seed, plugin_folder(best, ledger), plugins
-        )
+        folder = plugin_folder(best, ledger)
+        return fit_model(loaded.data, loaded.copies, preset, best, seed, folder, plugins)
 
     def _best(
         self, method: str | None, dataset: str | None, variant: str | None
@@ -213,9 +205,12 @@ class Results:
         if len(rows) > 1 and tuning.points["mean"].isna().all():
             raise UserError(f"'{tuning.variant.method}' has no finished trial, so no best point.")
         if tuning.settings is None:
+            errors = tuning.entries["error"].dropna()
+            why = "Run the study to its end."
+            if len(errors):
+                why = f"{len(errors):,} fits failed, the last with: {errors.iloc[-1]}"
             raise UserError(
-                f"The sweep of '{tuning.variant.method}' on all rows has no winner yet."
-                " Run the study to its end."
+                f"The sweep of '{tuning.variant.method}' on all rows has no winner. {why}"
             )
         return tuning.dataset, tuning.variant.preset, tuning.settings
 
@@ -226,7 +221,7 @@ class Results:
             if name is None and len(known) > 1:
                 raise UserError(f"Name the {column}: {listing(map(repr, known), most)}.")
             if (name := known[0] if name is None else printable(name)) not in known:
-                raise unknown(column, name, known, most)
+                raise unknown(column, name, known, most, quoted=True)
             rows = rows[rows[column] == name]
         return rows
 

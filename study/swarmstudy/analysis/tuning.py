@@ -13,7 +13,6 @@ from swarmbp.base import Floats
 from swarmstudy.analysis.influence import Influence, measure
 from swarmstudy.analysis.summary import ScoreGrids
 from swarmstudy.analysis.views import pair_means
-from swarmstudy.data.inner_folds import FOLDS
 from swarmstudy.execution.metrics import METRICS
 from swarmstudy.execution.result import ALL_ROWS, Role
 from swarmstudy.methods.labels import axis_texts
@@ -87,7 +86,10 @@ class Tuning:
         chosen = [point for split, point in self.winners.items() if split != ALL_ROWS]
         if self.axes:
             sign = METRICS[self.dataset.metric].sign
-            best = np.nan_to_num(sign * self._split_means, nan=-np.inf).argmax(1)
+            merits = np.nan_to_num(sign * self._split_means, nan=-np.inf)
+            # Ties are drawn, or the splits would seem to agree on the first point.
+            draws = np.random.default_rng(0).random(merits.shape)
+            best = np.where(merits == merits.max(1, keepdims=True), draws, -1).argmax(1)
             chosen += self.points["axes"].iloc[best].tolist()
         keys = [*self.axes, *(self.variant.sweep.space if self.variant.sweep else ())]
         return {key: [point[key] for point in chosen if key in point] for key in keys}
@@ -99,9 +101,10 @@ class Tuning:
         return sorted(found, key=lambda influence: -influence.importance.mean)
 
     def leaders(self) -> pd.DataFrame:
-        """Each sweep's `score` by `step`, once it rests on every fold, if it ever does."""
-        rows = self.entries[self.entries["role"] != Role.FIT]
-        return rows.loc[rows["fits"] >= min(FOLDS, rows["fits"].max()), ["split", "step", "score"]]
+        """By `split` and `step`, the leader's mean `score` over all the fits that it ever had."""
+        is_fit, which = self.entries["role"] == Role.FIT, ["split", "candidate"]
+        scores = self.entries[is_fit].groupby(which)["score"].mean()
+        return self.entries.loc[~is_fit, [*which, "step"]].join(scores, which)
 
     def strongest_pair(self) -> pd.DataFrame | None:
         """Mean scores over the two most important axes of the grid, if it has two."""

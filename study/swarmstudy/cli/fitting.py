@@ -67,4 +67,7 @@ def from_study(
         entry.fixed_test for entry in results.manifest.datasets if dataset in (None, entry.name)
     ):
         request.say(_UNLEARNT)
-    request.say(f"Saved to {request.out}. The study's report gives the accuracy to expect.")
+    scored = (
+        "" if files or request.overrides else " The study's report gives the accuracy to expect."
+    )
+    request.say(f"Saved to {request.out}.{scored}")

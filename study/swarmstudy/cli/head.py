@@ -4,8 +4,9 @@ import sys
 
 from swarmstudy.api import execute
 from swarmstudy.cluster.environment import results_root
-from swarmstudy.cluster.job_entry import served_file
+from swarmstudy.cluster.job_entry import require, served_file
 from swarmstudy.errors import UserError, listing
+from swarmstudy.methods.method import packages_for
 from swarmstudy.planning.plan import Plan
 from swarmstudy.planning.request import Request
 from swarmstudy.report.terminal import Terminal
@@ -21,6 +22,9 @@ def choose_name(manifest: Manifest, source: Source, name: str) -> str:
 
 
 def run(plan: Plan, source: Source, name: str) -> None:
+    if plan.swept:  # their candidates are drawn, checked and analysed here
+        probes = [method for swept in plan.swept.values() for method in swept.probes]
+        require({"optuna": "optuna", "scikit-learn": "sklearn"} | packages_for(probes))
     request = Request(plan, results_root() / name, source)
     if execute(request, "auto", None, Terminal(), "en", report=False).counts["failed"]:
         sys.exit(1)

@@ -19,7 +19,7 @@ from swarmstudy.errors import RunStoppedError, UserError
 FUNCTION_FILE, ARGUMENTS_FILE = "function", "arguments.json"
 # The client finds the function's answer in the job's log, after these words.
 ANSWER_MARK = "The answer is "
-_NEEDS = "numpy optuna pandas pyarrow pydantic scipy rich threadpoolctl filelock psutil tomli_w"
+_NEEDS = "numpy pandas pyarrow pydantic scipy rich threadpoolctl filelock psutil tomli_w"
 
 
 def packed(function: Callable[..., str | None]) -> bytes:
@@ -38,9 +38,16 @@ def remove_served_file(name: str) -> None:
     served_file(name).unlink(missing_ok=True)
 
 
-def main() -> None:
-    if lacking := [name for name in _NEEDS.split() if importlib.util.find_spec(name) is None]:
+def require(packages: dict[str, str]) -> None:
+    """Each with the name that it is imported by."""
+    if lacking := [
+        name for name, module in packages.items() if not importlib.util.find_spec(module)
+    ]:
         sys.exit(f"packages are missing. There: pip install {' '.join(lacking)}")
+
+
+def main() -> None:
+    require({name: name for name in _NEEDS.split()})
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a job is stopped
     try:
         function = pickle.loads(gzip.decompress(Path(FUNCTION_FILE).read_bytes()))

@@ -14,6 +14,7 @@ from swarmstudy.execution.result import TrialResult
 from swarmstudy.execution.runner import BatchRunner
 from swarmstudy.execution.sweep.fits import FitBatch
 from swarmstudy.execution.sweep.run import StoredFits, SweepJob, SweepRun
+from swarmstudy.methods.method import packages_for
 
 _MOST_TRIALS = 2000
 _MOST_SWEEPS_AT_ONCE = 256
@@ -43,17 +44,8 @@ class Work:
 
     @property
     def needs(self) -> dict[str, str]:
-        """The packages that its methods need on a worker, each with its name for importing."""
         methods = [batch.configuration.method for batch in self.batches]
-        methods += [method for job in self.sweeps for method in job.swept.probes]
-        needs = {"scikit-learn": "sklearn"} if any(each.uses_estimator for each in methods) else {}
-        for plugin in {plugin for method in methods for plugin in method.plugins}:
-            package = plugin.path.partition(":")[0].partition(".")[0]
-            if plugin.pickled:
-                needs["cloudpickle"] = "cloudpickle"
-            elif not plugin.files and package not in needs.values():
-                needs[package] = package
-        return needs
+        return packages_for(methods + [each for job in self.sweeps for each in job.swept.probes])
 
     @property
     def fits(self) -> Counter[str]:

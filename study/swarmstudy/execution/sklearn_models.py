@@ -34,6 +34,10 @@ class Estimators:
     members: list[Any]
     classes: int | None
 
+    @property
+    def only_votes(self) -> bool:
+        return self.classes is not None and not hasattr(self.members[0], "predict_proba")
+
     def outputs(self, inputs: Floats) -> Floats:
         """Inputs (features, rows) -> outputs (rows, outputs), like a committee's."""
         predicted = np.column_stack([member.predict(inputs.T) for member in self.members])
@@ -41,7 +45,7 @@ class Estimators:
             return predicted
         labels, (classifier,) = predicted[:, 0].astype(int), self.members
         votes: Floats = np.eye(self.classes)[labels]
-        if not hasattr(classifier, "predict_proba"):
+        if self.only_votes:
             return votes
         shares = classifier.predict_proba(inputs.T)
         # Some estimators do not always predict their likeliest class, and `predict` is what counts.

@@ -73,7 +73,8 @@ def _estimator(given: Settings, folder: Path, captured: dict[str, Plugin]) -> Pl
     if (name := _name(given, "learner", "network")) in LEARNERS:
         return None
     if ":" not in name:
-        raise unknown("learner", name, [*LEARNERS, "module:Class"])
+        path = ":".join(name.rsplit(".", 1)) if "." in name else "module:Class"
+        raise unknown("learner", name, [*LEARNERS, path])
     if name not in captured:
         captured[name] = capture(name, folder, installed_too=False)
     kind = load(captured[name])

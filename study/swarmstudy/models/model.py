@@ -35,7 +35,7 @@ from swarmstudy.planning.parsing import parse
 FORMAT_VERSION = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model(Predictor):
     """With `lenient`, a column that is wholly empty or unseen gives warnings, and no error."""
 

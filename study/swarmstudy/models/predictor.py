@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,9 @@ from swarmbp.network import Network, Output
 from swarmstudy.data.dataset import Schema
 from swarmstudy.data.encoder import Encoder
 from swarmstudy.data.spreadsheet import as_labels
+from swarmstudy.errors import listing
 from swarmstudy.execution.result import StoredModel
+from swarmstudy.execution.trial import Learnt
 from swarmstudy.methods.presets import Settings
 from swarmstudy.models.doubts import Doubts
 
@@ -29,7 +31,12 @@ class Predictor:
     schema: Schema
     settings: Settings
     encoder: Encoder
-    committee: Any  # a Committee, or estimators that answer like one
+    committee: Learnt
+
+    def __repr__(self) -> str:
+        targets = listing(column.name for column in self.schema.targets)
+        inputs, learner = len(self.schema.inputs), self.settings["learner"]
+        return f"<{type(self).__name__}: {targets} from {inputs} columns, by {learner}>"
 
     @classmethod
     def restore(cls, schema: Schema, settings: Settings, stored: StoredModel) -> Self:
@@ -53,6 +60,8 @@ class Predictor:
 
     def probabilities(self, outputs: Floats) -> Floats:
         """(rows, all the schema's classes). Outputs other than softmax are scaled to sum to 1."""
+        if getattr(self.committee, "only_votes", False):
+            return np.full((len(outputs), len(self.schema.labels or ())), np.nan)
         shares = outputs.clip(1e-300)
         probabilities = np.zeros((len(outputs), len(self.schema.labels or ())))
         probabilities[:, self.encoder.classes] = shares / shares.sum(1, keepdims=True)

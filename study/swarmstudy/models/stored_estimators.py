@@ -8,7 +8,7 @@ from swarmstudy.errors import UserError, listing
 from swarmstudy.execution.sklearn_models import Estimators
 
 
-def to_bytes(estimators: Estimators) -> bytes:
+def to_bytes(estimators: Any) -> bytes:
     if foreign := [m for m in estimators.members if not _is_trusted(_type_name(m))]:
         raise UserError(
             f"Only scikit-learn's own models can be saved, not {_type_name(foreign[0])}. In Python,"

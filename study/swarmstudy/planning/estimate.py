@@ -1,6 +1,7 @@
 """What the work that is left will cost, from a few trials that are run and thrown away."""
 
 import multiprocessing
+import signal
 import time
 from collections import defaultdict
 from contextlib import suppress
@@ -68,7 +69,7 @@ def _samples(plan: Plan, groups: dict[Any, list[str]]) -> dict[Any, list[Floats]
     rng, samples = np.random.default_rng(0), defaultdict(list)
     deadline = time.monotonic() + PATIENCE
     with (
-        multiprocessing.get_context("spawn").Pool(1) as pool,
+        _process() as pool,
         suppress(multiprocessing.TimeoutError),
     ):
         for turn in range(_MOST_SAMPLES):
@@ -83,6 +84,13 @@ def _samples(plan: Plan, groups: dict[Any, list[str]]) -> dict[Any, list[Floats]
             if turn == 0:
                 deadline = min(deadline, time.monotonic() + _REFINING_SECONDS)
     return dict(samples)
+
+
+def _process() -> Any:
+    """It leaves Ctrl-C to us."""
+    return multiprocessing.get_context("spawn").Pool(
+        1, signal.signal, (signal.SIGINT, signal.SIG_IGN)
+    )
 
 
 def _drawn(plan: Plan, id_: str, rng: np.random.Generator) -> Configuration:

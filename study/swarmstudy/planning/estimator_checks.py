@@ -3,7 +3,7 @@
 import inspect
 from contextlib import suppress
 
-from sklearn.base import is_classifier, is_regressor
+from sklearn.utils import get_tags
 
 from swarmstudy.data.dataset import Schema
 from swarmstudy.errors import UserError, last_line, unknown
@@ -16,8 +16,13 @@ def check_estimator(method: Method, schema: Schema) -> None:
     kind, given = estimator_class(method, classify), parameters(method)
     named = inspect.signature(kind).parameters
     if not any(each.kind is each.VAR_KEYWORD for each in named.values()):
-        for name in given.keys() - named.keys():
-            raise unknown("setting", PARAMS + name, [PARAMS + each for each in named])
+        if strange := given.keys() - named.keys():
+            raise unknown("setting", PARAMS + min(strange), [PARAMS + each for each in named])
+    if isinstance(given.get("class_weight"), dict):
+        raise UserError(
+            "'params.class_weight' cannot be a table, as the estimator sees class numbers, and not"
+            ' the labels. Give "balanced".'
+        )
     try:
         estimator = kind(**given)
         # scikit-learn would check values only when fitting, so in every trial anew.
@@ -26,7 +31,10 @@ def check_estimator(method: Method, schema: Schema) -> None:
     except Exception as error:
         raise UserError(f"{kind.__name__} refuses its 'params': {last_line(error)}") from None
     with suppress(AttributeError):  # a plain class does not say what it is for
-        if is_regressor(estimator) if classify else is_classifier(estimator):
+        if get_tags(estimator).estimator_type not in (
+            None,
+            "classifier" if classify else "regressor",
+        ):
             raise UserError(f"{kind.__name__} cannot do {schema.task}.")
 
 

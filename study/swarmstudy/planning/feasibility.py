@@ -10,9 +10,8 @@ from swarmstudy.errors import UserError, about, unknown
 from swarmstudy.execution.metrics import METRICS, metrics_for
 from swarmstudy.methods.method import Method
 from swarmstudy.methods.overrides import refuse_unused, unused_in_regression, unused_on
-from swarmstudy.planning.grid import GridPoint, count_points
+from swarmstudy.planning.grid import GridPoint, count_fits, count_points
 from swarmstudy.planning.study_file import Study
-from swarmstudy.store.manifest import Manifest
 
 
 def check_size(study: Study) -> None:
@@ -21,10 +20,8 @@ def check_size(study: Study) -> None:
         raise UserError(f"The grids have {points:,} points; the limit is {limits.GRID_POINTS:,}.")
     if (trials := points * len(study.data) * splits * study.seeds) > limits.TRIALS:
         raise UserError(f"The study has {trials:,} trials; the limit is {limits.TRIALS:,}.")
-
-
-def check_fits(manifest: Manifest) -> None:
-    if (total := manifest.total + manifest.total_fits) > limits.TRIALS:
+    fits = sum(map(count_fits, study.methods)) * len(study.data) * (splits + 1)
+    if (total := trials + fits) > limits.TRIALS:
         raise UserError(f"The study has {total:,} trials and fits; the limit is {limits.TRIALS:,}.")
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+from swarmstudy import limits
 from swarmstudy.errors import UserError, about
 from swarmstudy.methods.labels import axis_texts
 from swarmstudy.methods.layers import with_widths
@@ -58,8 +59,18 @@ def count_points(table: MethodTable) -> int:
     axes = flatten(table.grid)
     for key, values in axes.items():
         if not isinstance(values, list) or not values:
-            raise UserError(f"The grid axis '{key}' must be a list of one or more values.")
+            hint = " A range belongs in 'sweep'." if key.endswith((".low", ".high")) else ""
+            raise UserError(f"The grid axis '{key}' must be a list of one or more values.{hint}")
     return math.prod(map(len, axes.values()))
+
+
+def count_fits(table: MethodTable) -> int:
+    """Of one sweep at every grid point. A wrong budget counts nothing, and is refused later."""
+    if table.sweep is None:
+        return 0
+    budgets = table.grid.get("budget") or [(table.model_extra or {}).get("budget", Sweep.budget)]
+    total = sum(each for each in budgets if isinstance(each, int) and each <= limits.BUDGET)
+    return count_points(table) // len(budgets) * total
 
 
 def expand(table: MethodTable, folder: Path, captured: dict[str, Plugin]) -> list[GridPoint]:

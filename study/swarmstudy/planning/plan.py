@@ -25,7 +25,7 @@ from swarmstudy.execution.sweep.run import SweepJob, SweptMethod
 from swarmstudy.execution.trial import Configuration
 from swarmstudy.methods.plugins import Plugin
 from swarmstudy.planning.design import design_splits, tested_rows
-from swarmstudy.planning.feasibility import check_fits, check_method, check_size, check_tasks
+from swarmstudy.planning.feasibility import check_method, check_size, check_tasks
 from swarmstudy.planning.grid import GridPoint, expand
 from swarmstudy.planning.study_file import Study
 from swarmstudy.planning.swept import check_inner_folds, settled, swept_method
@@ -142,7 +142,6 @@ def make_plan(
         datasets=entries,
         variants=variants,
     )
-    check_fits(manifest)
     by_digest = {data.digest: data for data in datasets.values()}
     fanout = None if study.fanout == "auto" else study.fanout
     descriptions = [each.describe(title) for title, each in loaded.items()]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import sys
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,10 @@ def _with_fields(table: dict[Any, Any]) -> dict[Any, Any]:
 
 def _import_path(kind: type, captured: dict[str, Plugin]) -> str:
     if not has_no_file(kind):
-        return f"{kind.__module__}:{kind.__qualname__}"
+        module = kind.__module__.partition("._")[0]  # a private module may move
+        if getattr(sys.modules.get(module), kind.__qualname__, None) is not kind:
+            module = kind.__module__
+        return f"{module}:{kind.__qualname__}"
     plugin = capture_class(kind)
     if captured.setdefault(plugin.path, plugin) != plugin:
         raise UserError(f"Two different classes are called '{kind.__name__}'. Rename one.")

@@ -9,7 +9,7 @@ import pandas as pd
 import tomli_w
 
 from swarmstudy.data.reading.options import PATH_KEYS, DataOptions
-from swarmstudy.errors import UserError, printable
+from swarmstudy.errors import UserError, printable, unknown
 from swarmstudy.files import is_among
 from swarmstudy.methods.plugins import Plugin
 from swarmstudy.planning.parsing import parse
@@ -72,6 +72,8 @@ def open_request(
     """`options` are keys of [[data]], for bare data."""
     folder, name, text, loaded = Path.cwd(), "study", None, None
     captured: dict[str, Plugin] = {}
+    if strange := options.keys() - DataOptions.model_fields.keys():
+        raise unknown("option", min(strange), DataOptions.model_fields)
     options, kind = plain(options, captured), "dict"
     source: Source | None = None
     is_study_file = isinstance(given, list) and given[0].suffix.lower() == ".toml"

@@ -30,6 +30,8 @@ def read_space(table: dict[str, Any], prefix: str = "") -> dict[str, Range | Cho
     space: dict[str, Range | Choice] = {}
     for name, value in table.items():
         key = f"{prefix}{name}"
+        if key in SWEEP_KEYS:
+            raise UserError(f"'{key}' belongs to the method. Move it above [methods.sweep].")
         if isinstance(value, list):
             space = combine(space, {key: _choice(key, value)})
         elif isinstance(value, dict) and value.keys() & set(_RANGE_KEYS):
@@ -56,6 +58,8 @@ def sampler_algorithm(sampler: str, folder: Path, captured: dict[str, Plugin]) -
     """None for the two samplers that need no population."""
     if ":" not in sampler:
         return None if sampler in ("tpe", "random") else ALGORITHMS[sampler]()
+    if sampler.startswith("optuna"):
+        raise UserError('of Optuna\'s samplers there is TPE, which is `sampler = "tpe"`.')
     if sampler not in captured:
         captured[sampler] = capture(sampler, folder)
     return plugin_search(captured[sampler], {})

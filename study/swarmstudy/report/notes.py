@@ -63,7 +63,9 @@ def _naive_is_unbeaten(results: Results, dataset: str) -> bool:
     manifest, comparisons = results.manifest, results.comparisons
     baseline = next(each for each in manifest.variants if each.method == manifest.baseline)
     verdicts = set(comparisons.loc[comparisons["dataset"] == dataset, "verdict"]) - {"untested"}
-    return baseline.settings["learner"] == "naive" and bool(verdicts) and "better" not in verdicts
+    return (
+        baseline.settings.get("learner") == "naive" and bool(verdicts) and "better" not in verdicts
+    )
 
 
 def _best_median_r2(results: Results, dataset: str) -> float:

@@ -35,6 +35,8 @@ def plan_sentences(manifest: Manifest, work: Work, folder: object) -> str:
             f"\nA sweep on each split, and one on all rows, add {manifest.total_fits:,} fits,"
             f" of which up to {work.fits.total():,} would run."
         )
+    if work.stored_fits:
+        text += f" {len(work.stored_fits):,} fits are stored, and any that is asked for is reused."
     return text
 
 
@@ -54,7 +56,8 @@ def cost_sentences(costs: dict[str, Cost], cpus: int, stores_models: bool) -> st
     time, disk = _amounts(Cost(seconds / cpus, size))
     text = (
         f"Estimate, from sample trials on this machine: {'at least' if partial else 'about'} {time}"
-        f" of computing time on {cpus} CPU{'s' if cpus > 1 else ''}, and {disk} of disk."
+        f" of computing time on {cpus} CPU{'s' if cpus > 1 else ''}, and {disk} of disk;"
+        " the tables and the report add a few MB."
     )
     if stores_models:
         text += " `store_models = false` leaves the models out."

@@ -83,7 +83,7 @@ def _effect(axes: Axes, influence: Influence, factor: int) -> None:
         axes.plot(values, mean, color=colour)
         if scale.log:
             axes.set_xscale("log")
-            style.plain_log(axes.xaxis)
+            style.plain_log(axes.xaxis, roomy=False)
         else:
             axes.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=scale.whole))
         return

@@ -23,6 +23,8 @@ def status_text(state: dict[str, Any]) -> str:
         line = (
             f"{' '.join(method).strip()} on {dataset}: {sweep['fits']:,} of {sweep['total']:,} fits"
         )
+        if sweep["failed"]:
+            line += f", {sweep['failed']:,} failed"
         if sweep["best"] is not None:
             best = best_so_far(sweep["score"], sweep["metric"], sweep["best"])
             line += f"; {'best' if sweep['final'] else 'best so far'}: {best}"

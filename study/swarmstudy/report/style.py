@@ -126,10 +126,10 @@ def name_ticks(axis: Axis, names: list[Any], most: int = 60) -> None:
     axis.set_ticks(range(0, len(names), step), labels, **slant)
 
 
-def plain_log(axis: Axis) -> None:
+def plain_log(axis: Axis, roomy: bool = True) -> None:
     """Tick labels for a log axis, without the mathematics markup that is switched off."""
     low, high = axis.get_view_interval()
-    if high < 1000 * low:
+    if high < (1000 if roomy else 30) * low:
         axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(ticker.NullFormatter())

@@ -26,7 +26,7 @@ def sentences(tuning: Tuning, messages: Messages) -> Iterator[str]:
             yield messages("fits_failed", failed=failed, fits=len(fits))
     if mattering := [each.setting for each in tuning.influences if each.matters]:
         yield messages("settings_matter", settings=listing(mattering))
-    elif any(pd.notna(each.importance.low) for each in tuning.influences):
+    elif tuning.best and any(pd.notna(each.importance.low) for each in tuning.influences):
         yield messages("no_setting_matters")
 
 
@@ -55,12 +55,16 @@ def as_toml(tuning: Tuning) -> str:
         "use": tuning.variant.preset,
         "name": f"{tuning.variant.method}-best",
     } | tuning.settings
-    lines = (_line(key, value) for key, value in table.items() if _has_no_none(value))
-    return "\n".join(["[[methods]]", *lines])
+    lines = ["[[methods]]"]
+    for key, value in table.items():
+        if _has_no_none(value):
+            lines.append(_line(key, value))
+        elif key != "use":
+            lines.append(f"# Give this in Python, as TOML has no None: {key!r}: {value!r}")
+    return "\n".join(lines)
 
 
 def _has_no_none(value: Any) -> bool:
-    """TOML has no such value."""
     return all(map(_has_no_none, value)) if isinstance(value, list | tuple) else value is not None
 
 

@@ -70,6 +70,7 @@ def standing(index: Index) -> list[dict[str, object]]:
         leads = own[(own["role"] != Role.FIT) & (own["split"] == ALL_ROWS)].to_dict("records")
         summary = names | {
             "fits": int((own["role"] == Role.FIT).sum()),
+            "failed": int((own["status"] == Status.FAILED).sum()),
             "total": each.sweep.budget * (each.design.splits + 1),
             "metric": each.metric,
             "best": json.loads(leads[-1]["point"]) if leads else None,

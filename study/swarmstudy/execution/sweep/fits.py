@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmbp.base import Floats
 from swarmstudy.errors import printable
-from swarmstudy.execution.metrics import Scores, score
+from swarmstudy.execution.metrics import METRICS, Scores, score
 from swarmstudy.execution.result import ALL_ROWS, Role, Status, SweepEntry, TrialResult, entries_id
 from swarmstudy.execution.trial import Configuration, Prepared, learner_of, outputs_of
 from swarmstudy.methods.method import Method
@@ -90,6 +90,8 @@ def run_fit(batch: FitBatch, number: int, prepared: Prepared) -> TrialResult:
         loss = _class_loss(batch.metric, scores, outputs, prepared)
     else:
         loss = _error(batch.metric, predicted, prepared)
+        if predicted.shape[1] > 1 and METRICS[batch.metric].in_target_units:
+            scores[batch.metric] = loss  # standardised, as in the summary
     return batch.success(number, Outcome(loss, scores[batch.metric], time.perf_counter() - started))
 
 
