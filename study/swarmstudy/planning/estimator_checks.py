@@ -15,9 +15,9 @@ def check_estimator(method: Method, schema: Schema) -> None:
     classify = schema.labels is not None
     kind, given = estimator_class(method, classify), parameters(method)
     named = inspect.signature(kind).parameters
-    if not any(each.kind is each.VAR_KEYWORD for each in named.values()):
-        if strange := given.keys() - named.keys():
-            raise unknown("setting", PARAMS + min(strange), [PARAMS + each for each in named])
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in named.values())
+    if not takes_any and (strange := given.keys() - named.keys()):
+        raise unknown("setting", PARAMS + min(strange), [PARAMS + each for each in named])
     if isinstance(given.get("class_weight"), dict):
         raise UserError(
             "'params.class_weight' cannot be a table, as the estimator sees class numbers, and not"
