@@ -38,12 +38,11 @@ SPACE = {
 # Those that the race was developed on, with other seeds, and those that it was not.
 SETS = {
     "developed on": "suite/ecoli suite/glass suite/ionosphere suite/pima suite/sonar suite/vehicle"
-    " regression/autompg regression/servo",
-    "unseen": "wine breast_cancer moons suite/vowel suite/car diabetes more/concrete"
-    " regression/bodyfat regression/stock regression/triazines",
+    " suite/vowel more/concrete regression/autompg regression/servo regression/stock",
+    "others": "wine breast_cancer moons suite/car diabetes regression/bodyfat regression/triazines",
 }
 BUDGET, MULTIPLES, REPEATS, FOLDS = 100, (1, 1.5, 2, 3), 10, 5
-_FRESH_SEED, _FRESH_FITS = 10**6, 15
+_FIRST_SEED, _FRESH_SEED, _FRESH_FITS = 10_000, 10**6, 15
 
 
 def measure(data: Path) -> Iterator[str]:
@@ -53,7 +52,9 @@ def measure(data: Path) -> Iterator[str]:
         for group, names in SETS.items()
         for name in names.split()
     ]
-    jobs = (delayed(_errors)(data, name, repeat) for _, name, repeat in cases)
+    jobs = (
+        delayed(_errors)(data, name, seed) for seed, (_, name, _) in enumerate(cases, _FIRST_SEED)
+    )
     index = pd.MultiIndex.from_tuples(cases, names=["group", "set", "repeat"])
     errors = pd.DataFrame(Parallel(os.cpu_count())(jobs), index)
     yield errors.groupby(["group", "set"], sort=False).mean().round(2).to_string()
@@ -92,12 +93,12 @@ class _Problem:
         return json.loads(last[-1].entry.point)
 
 
-def _errors(folder: Path, name: str, repeat: int) -> dict[str, float]:
+def _errors(folder: Path, name: str, seed: int) -> dict[str, float]:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-    problem, fresh = _Problem(folder, name, repeat), _Problem(folder, name, _FRESH_SEED + repeat)
+    problem, fresh = _Problem(folder, name, seed), _Problem(folder, name, _FRESH_SEED + seed)
     winners = {"ours": problem.our_winner("tpe"), "ours, random": problem.our_winner("random")}
-    winners |= _optuna(problem, repeat, False, MULTIPLES) | _optuna(problem, repeat, True, (1,))
+    winners |= _optuna(problem, seed, False, MULTIPLES) | _optuna(problem, seed, True, (1,))
 
     @cache
     def fresh_error(point: str) -> float:

@@ -71,7 +71,11 @@ class TreeParzen:
                 )
                 (study := optuna.create_study(sampler=sampler)).add_trials(history)
                 drawn += [study.ask(kinds).params for _ in range(part.start, part.stop)]
-        return np.array([self._shares(params) for params in drawn])
+        points = np.array([self._shares(params) for params in drawn])
+        # Over few rounds TPE can keep to a poor early choice, so half the draws get a mutation.
+        for point in points[1::2]:
+            point[self._rng.integers(len(point))] = self._rng.random()
+        return points
 
     def _params(self, shares: Floats) -> dict[str, float]:
         return {
