@@ -15,7 +15,7 @@ check: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# DATA is a folder with suite/ and more/; see docs/benchmarks.md.
+# DATA is a folder with suite/, more/ and regression/; see docs/benchmarks.md.
 benchmark: .venv/.installed
 	$(BIN)/python -m pip install --quiet -e ".[peers]"
 	$(BIN)/python -m pip install --quiet --no-deps mealpy opfunu

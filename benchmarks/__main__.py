@@ -27,7 +27,7 @@ NAMES = (
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("data", type=Path, help="the folder that holds suite/ and more/")
+parser.add_argument("data", type=Path, help="the folder that holds suite/, more/ and regression/")
 parser.add_argument("names", nargs="*", help=f"some of {', '.join(NAMES)}; by default all")
 arguments = parser.parse_args()
 if unknown := set(arguments.names) - set(NAMES):
