@@ -42,12 +42,13 @@ METHODS = [QUICK_BP, QUICK_SEARCH, QUICK_PLUS]
 def test_where_a_trial_ran_does_not_matter(here, cpus, fanout, workers):
     content = study(data=[{"builtin": "iris"}, {"builtin": "diabetes"}], methods=METHODS)
     run(content, "serial")
+    before = psutil.Process().children(recursive=True)  # a dry run leaves Python's own tracker
     trials = run(content | {"fanout": fanout}, "ray", cluster="local", cpus=cpus).trials
     assert_same("ray", "serial")
     assert trials["node"].str.fullmatch("[0-9a-f]{56}").all()
     assert (trials.loc[trials["method"] == "bp2", "workers"] == 1).all()
     assert fanout == "auto" or set(trials.loc[trials["method"] != "bp2", "workers"]) == {workers}
-    assert not psutil.Process().children(recursive=True)
+    assert set(psutil.Process().children(recursive=True)) <= set(before)
 
 
 def test_sweeps_choose_the_same_on_two_cpus_and_after_a_kill(here):

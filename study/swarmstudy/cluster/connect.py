@@ -101,9 +101,11 @@ def _check_nodes(channel: ReplyChannel, needs: dict[str, str]) -> None:
         found = {}
         for package, module in modules.items():
             try:
-                found[package] = getattr(importlib.import_module(module), "__version__", "")
+                imported = importlib.import_module(module)
             except ImportError:
                 continue
+            if getattr(imported, "__file__", None):  # an empty folder imports too
+                found[package] = getattr(imported, "__version__", "")
         return found
 
     probe = ray.remote(num_cpus=0)(versions)

@@ -41,7 +41,9 @@ def remove_served_file(name: str) -> None:
 def require(packages: dict[str, str]) -> None:
     """Each with the name that it is imported by."""
     if lacking := [
-        name for name, module in packages.items() if not importlib.util.find_spec(module)
+        name
+        for name, module in packages.items()
+        if not importlib.util.find_spec(module.partition(".")[0])
     ]:
         sys.exit(f"packages are missing. There: pip install {' '.join(lacking)}")
 

@@ -96,11 +96,12 @@ def packages_for(methods: list[Method]) -> dict[str, str]:
     """Those that they need beyond NumPy, each with the name that it is imported by."""
     needs = {"scikit-learn": "sklearn"} if any(each.uses_estimator for each in methods) else {}
     for plugin in {plugin for method in methods for plugin in method.plugins}:
-        package = plugin.path.partition(":")[0].partition(".")[0]
+        module = plugin.path.partition(":")[0]
+        package = module.partition(".")[0]
         if plugin.pickled:
             needs["cloudpickle"] = "cloudpickle"
         elif not plugin.files and package not in needs.values():
-            needs[package] = package
+            needs[package] = module
     return needs
 
 
