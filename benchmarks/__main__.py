@@ -21,6 +21,8 @@ NAMES = (
     "forecasting",
     "sweeps",
     "sweep_cost",
+    "commands",
+    "plus",
     "accuracy",
     "power",
     "verdicts",

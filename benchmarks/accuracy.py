@@ -26,7 +26,9 @@ def measure(data: Path) -> Iterator[str]:
     sets = [{"path": str(path)} for path in sorted(data.glob("suite/*.csv"))] + [
         {"builtin": "digits"}
     ]
-    summary = _summary("suite", sets, [{"use": preset} for preset in PRESETS] + _ABLATIONS)
+    summary = _summary(
+        "suite", sets, [{"use": preset} for preset in PRESETS if preset != "naive"] + _ABLATIONS
+    )
     summary[["mean", "seed_std"]] *= 100
     yield (
         summary.groupby("method", sort=False)[["mean", "seed_std", "seconds"]]
@@ -50,24 +52,8 @@ def measure(data: Path) -> Iterator[str]:
         {"use": "bp2", "grid": {"train.class_weights": ["none", "balanced"]}},
         {"use": "gapso", "grid": {"search.fitness": ["error+mse", "f1"]}},
     ]
-    plus = [
-        {"use": "bp2"},
-        {"use": "gapso-plus"},
-        {"use": "bp-plus"},
-        _ABLATIONS[1],
-        {"use": "forest"},
-    ]
-    others = [{"path": str(data / f"more/{name}.csv")} for name in ("concrete", "breast_w")]
-    others += [{"builtin": name} for name in ("diabetes", "breast_cancer")]
-    for table in (
-        _summary("rare", [{"path": str(data / "more/mammography.csv")}], rare, metric="f1"),
-        _summary("others", others, plus),
-    ):
-        yield (
-            table[["dataset", "method", "variant", "metric", "mean", "seed_std"]]
-            .round(4)
-            .to_string()
-        )
+    table = _summary("rare", [{"path": str(data / "more/mammography.csv")}], rare, metric="f1")
+    yield table[["method", "variant", "metric", "mean", "seed_std"]].round(4).to_string()
 
 
 def _summary(name: str, sets: list, methods: list, **more: str):

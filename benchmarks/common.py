@@ -1,10 +1,13 @@
 """Timing, and the data as the engine sees it."""
 
 import contextlib
+import io
+import os
 import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +25,7 @@ from swarmstudy.data.reading.options import DataOptions
 from swarmstudy.data.splits import SplitSpec, make_split
 from swarmstudy.execution.trial import prepare
 
+_ROOT, _RELEASE = Path(__file__).absolute().parent.parent, "cec4afa"
 TRIVIAL = {"use": "bp1", "hidden": [1], "train": {"trainer": "adam", "epochs": 1}}
 
 
@@ -42,6 +46,16 @@ def race(
 def problem(**options: Any) -> Problem:
     data = read_dataset(DataOptions(**options), Path()).data
     return prepare(data, make_split(data, SplitSpec(), 2025, 0), Preprocessing()).problem
+
+
+def releases() -> dict[str, dict[str, str]]:
+    """The environments under which Python imports release 0.1.0, and the code as it is now."""
+    archive = subprocess.check_output(["git", "archive", "--format=zip", _RELEASE], cwd=_ROOT)
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(then := Path("release").absolute())
+    return {
+        name: os.environ | {"PYTHONPATH": f"{root / 'engine'}{os.pathsep}{root / 'study'}"}
+        for name, root in {"0.1.0": then, "now": _ROOT}.items()
+    }
 
 
 def trivial_study(trials: int) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def measure(data: Path) -> Iterator[str]:
         warnings.simplefilter("ignore")  # that 100 epochs have not converged
         times = race(
             {
-                "swarmstudy": lambda: fit(recipe, digits, np.random.SeedSequence(0)),
+                "swarmstudy": lambda: fit(recipe, digits, [np.random.SeedSequence(0)]),
                 "scikit-learn, float64": lambda: peer.fit(double, labels),
                 "scikit-learn, float32": lambda: peer.fit(single, labels),
             },
@@ -40,5 +40,5 @@ def measure(data: Path) -> Iterator[str]:
         )
     for name, seconds in times.items():
         yield f"{name}: {1000 * seconds:.1f} ms, {seconds / times['swarmstudy']:.1f}× ours"
-    ours = fit(recipe, digits, np.random.SeedSequence(0)).losses[-1]
+    ours = fit(recipe, digits, [np.random.SeedSequence(0)])[0].losses[-1]
     yield f"final loss: ours {ours:.3f}, theirs {peer.loss_:.3f}"

@@ -1,38 +1,65 @@
 """The fitness of genomes. An evaluator can be pickled, so any worker can score some of them."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from swarmbp.base import Floats
 from swarmbp.fitness import Fitness, Measure
+from swarmbp.folds import search_folds
 from swarmbp.genome import Genome
-from swarmbp.learning import learn
-from swarmbp.recipe import Problem, Recipe, Search
-from swarmbp.rows import Rows
-from swarmbp.training.loop import DivergedError
+from swarmbp.learning import Lesson, Member, Trained
+from swarmbp.recipe import Problem, Recipe
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores (members,) and, if they are to be weighed, each genome's `networks`: one a fold."""
+
+    scores: Floats
+    networks: list[Sequence[Trained]] = field(default_factory=list)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Evaluation"]) -> "Evaluation":
+        networks = [each for part in parts for each in part.networks]
+        return cls(np.concatenate([part.scores for part in parts]), networks)
+
+
+Evaluator = Callable[[Floats], Evaluation]
 
 
 class GenomeEvaluator:
-    """Callable: genomes (members, genes) -> scores (members,), each a function of its own genome.
+    """Evaluates genomes (members, genes), each by its own numbers alone.
 
     Candidates that are trained first all draw the same random numbers, in every trial, so that
     their scores differ by their genes and not by luck.
     """
 
-    def __init__(self, recipe: Recipe, problem: Problem) -> None:
-        self.recipe, self.search, self.ramps = recipe, recipe.search, problem.ramps
-        self.genome = Genome(recipe, problem.known)
+    def __init__(self, recipe: Recipe, problem: Problem, screened: Floats | None = None) -> None:
+        self.recipe, self.search = recipe, recipe.search
+        self.genome = Genome(recipe, problem, screened)
         self.measure: Measure = self.search.fitness
         if problem.known.labels is None and self.measure != "sse":
             self.measure = "mse"
-        self.folds = _folds(self.search, problem, np.random.default_rng(0))
+        known, nothing = problem.known, slice(0)
+        self.folds = [
+            (known[training if self.search.epochs else nothing], known[scored])
+            for training, scored in search_folds(self.search, problem)
+        ]
+        # Without its rows, which would travel to every helper.
+        self.problem = Problem(known[nothing], 0, None, problem.ramps, problem.sources)
 
-    def __call__(self, genomes: Floats) -> Floats:
-        if self.search.epochs or self.ramps or self.search.genes != ("weights",):
-            return np.array([self._score(genome) for genome in genomes])
-        return self._kernel(genomes)
+    def __call__(self, genomes: Floats) -> Evaluation:
+        if self.search.epochs or "hidden" in self.search.genes:
+            return self._after_training(genomes)
+        weights = genomes[:, self.genome.parts["weights"]]
+        if self.problem.ramps or "features" in self.search.genes:
+            weights, genome = weights.copy(), self.genome
+            scales = genome.ramp_scales(genomes), genome.column_scales(genomes)
+            genome.widest.layers(weights)[0] *= self.problem.input_scales(*scales)[:, :, None]
+        return Evaluation(self._kernel(weights))
 
     def __getstate__(self) -> dict[str, object]:
         # The kernel's buffers are views of one another, which pickling would pull apart.
@@ -42,44 +69,23 @@ class GenomeEvaluator:
     def _kernel(self) -> Fitness:
         return Fitness(self.genome.widest, self.folds[0][1], self.measure)
 
-    def _score(self, genome: Floats) -> float:
-        candidate = self.genome.decode(genome, self.search.width)
-        tallies, epochs = [], self.search.epochs
-        for number, (training, validation) in enumerate(self.folds):
-            rng = np.random.default_rng([1, number])
-            try:
-                weights, _ = learn(self.recipe, candidate, training, self.ramps, epochs, rng)
-            except DivergedError:
-                return np.inf
-            fitness = Fitness(candidate.network, validation, self.measure)
-            tallies.append(fitness.tallies(weights[None]))
-        rows = sum(len(validation) for _, validation in self.folds)
-        return float(fitness.scores(np.sum(tallies, axis=0), rows)[0])
-
-
-def _folds(search: Search, problem: Problem, rng: np.random.Generator) -> list[tuple[Rows, Rows]]:
-    """Pairs of a training fold to train a candidate on, and a validation fold to score it on."""
-    known = problem.known
-
-    def sample(start: int, stop: int) -> slice | np.ndarray:
-        if search.max_rows is None or stop - start <= search.max_rows:
-            return slice(start, stop)
-        return start + np.sort(rng.choice(stop - start, search.max_rows, replace=False))
-
-    if search.rows == "folds":
-        chosen = sample(0, len(known))
-        rows = known[chosen]
-        if not search.epochs:  # nothing is learnt, so the folds together are simply all the rows
-            return [(rows, rows)]
-        cuts = len(rows) * np.arange(search.folds + 1) // search.folds
-        if problem.groups is not None:
-            starts = np.flatnonzero(np.diff(problem.groups[chosen])) + 1
-            if len(starts):
-                cuts[1:-1] = starts[np.abs(starts[:, None] - cuts[1:-1]).argmin(0)]
-        return [
-            (rows[np.r_[:start, stop : len(rows)]], rows[start:stop])
-            for start, stop in pairwise(np.unique(cuts).tolist())
-        ]
-    training = sample(0, problem.training)
-    scored = known[training if search.rows == "training" else sample(problem.training, len(known))]
-    return [(known[training] if search.epochs else scored, scored)]
+    def _after_training(self, genomes: Floats) -> Evaluation:
+        search, by_fold = self.search, []
+        tallies: list[list[Floats]] = [[] for _ in genomes]
+        for fold, (training, scored) in enumerate(self.folds):
+            candidates = (self.genome.decode(genome, fold, search.width) for genome in genomes)
+            lesson = Lesson(
+                self.recipe, self.problem, training, search.epochs, may_decorrelate=False
+            )
+            seed = np.random.SeedSequence([1, fold])
+            trained = lesson.train([Member(each, seed) for each in candidates])
+            for network in {each.network for each in trained}:
+                alike = [number for number, each in enumerate(trained) if each.network == network]
+                fitness = Fitness(network, scored, self.measure)
+                weights = np.array([trained[number].weights for number in alike])
+                for number, tally in zip(alike, fitness.tallies(weights), strict=True):
+                    tallies[number].append(tally)
+            by_fold.append(trained)
+        rows = sum(len(scored) for _, scored in self.folds)
+        scores = fitness.scores(np.array([sum(each) for each in tallies]), rows)
+        return Evaluation(scores, list(zip(*by_fold, strict=True)) if search.weigh else [])

@@ -27,7 +27,7 @@ class Fitness:
         self.network, self.measure, self.count = network, measure, len(rows)
         width = sum(network.sizes[1:])
         most_rows = max(128, min(1000, _BLOCK_FLOATS // width))
-        self.chunks = [_packed(rows[part]) for part in even_slices(len(rows), most_rows)]
+        self.chunks = [rows[part].packed() for part in even_slices(len(rows), most_rows)]
         # With a single row NumPy picks its routines by the number of members.
         longest = len(self.chunks[-1])
         self.block_size = max(1, _BLOCK_FLOATS // (width * longest)) if longest > 1 else 1
@@ -145,7 +145,3 @@ def _class_counts(predicted: Integers, labels: Integers, classes: int) -> Intege
         for some in (cells[predicted == labels], cells.ravel())
     )
     return np.hstack([hits, claims + np.bincount(labels, minlength=classes)])
-
-
-def _packed(rows: Rows) -> Rows:
-    return Rows(np.ascontiguousarray(rows.inputs), rows.targets, rows.labels)

@@ -52,14 +52,18 @@ class Network:
             activate(self.activation, np.matmul(layer.mT, signal, out=following[..., :-1, :]))
         np.matmul(layers[-1].mT, signals[-1], out=logits)
 
+    def logits(self, weights: Floats, inputs: Floats) -> Floats:
+        """Weights (..., length) and inputs (features + 1, rows) -> (..., outputs, rows)."""
+        members, rows = weights.shape[:-1], inputs.shape[-1]
+        hidden = [np.ones((*members, units + 1, rows), weights.dtype) for units in self.sizes[1:-1]]
+        logits = np.empty((*members, self.sizes[-1], rows), weights.dtype)
+        self.forward(self.layers(weights), [inputs, *hidden], logits)
+        return logits
+
     def outputs(self, weights: Floats, inputs: Floats) -> Floats:
-        """Weights (..., length) and inputs (features, rows) -> outputs (..., outputs, rows)."""
-        signal = inputs
-        for depth, layer in enumerate(self.layers(weights), start=2):
-            signal = layer[..., :-1, :].mT @ signal
-            signal += layer[..., -1, :, None]
-            activate(self.activation if depth < len(self.sizes) else self.output, signal, axis=-2)
-        return signal
+        """The logits after the output's activation."""
+        activate(self.output, outputs := self.logits(weights, inputs), axis=-2)
+        return outputs
 
 
 def activate(kind: Kind, signal: Floats, axis: int = 0) -> None:
@@ -80,7 +84,7 @@ def activate(kind: Kind, signal: Floats, axis: int = 0) -> None:
 
 
 def activation_backward(kind: Kind, activated: Floats, delta: Floats, scratch: Floats) -> None:
-    """Carry `delta` (units, rows) back through an activation, in place, given what it put out."""
+    """Carry `delta` (..., units, rows) back through an activation, in place, from its outputs."""
     if kind == "tanh":
         np.square(activated, out=scratch)
         delta *= np.subtract(1, scratch, out=scratch)
@@ -90,5 +94,5 @@ def activation_backward(kind: Kind, activated: Floats, delta: Floats, scratch: F
         delta *= activated
         delta *= np.subtract(1, activated, out=scratch)
     elif kind == "softmax":
-        delta -= np.multiply(delta, activated, out=scratch).sum(0)
+        delta -= np.multiply(delta, activated, out=scratch).sum(-2, keepdims=True)
         delta *= activated

@@ -3,17 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from swarmbp.base import Integers, Limits, Unused
+import numpy as np
+
+from swarmbp.base import Floats, Integers, Limits, Unused
 from swarmbp.fitness import Measure
 from swarmbp.initial import Initialisation
 from swarmbp.network import Activation, Network, Output
 from swarmbp.rows import Rows
 from swarmbp.search.base import Algorithm
 from swarmbp.training.base import Trainer
-from swarmbp.training.objective import Loss
+from swarmbp.training.passes import Loss
 from swarmbp.training.scg import SCG
 
-Gene = Literal["weights", "hidden", "decay", "ramps"]
+Gene = Literal["weights", "hidden", "decay", "ramps", "features"]
 Bound = Annotated[float, Limits(gt=0, le=1000)]
 
 
@@ -32,23 +34,32 @@ class Search:
     epochs: Annotated[int, Limits(ge=0, le=100_000)] = 0
     width: Annotated[float, Limits(gt=0, le=1)] = 1.0
     keep: Annotated[int, Limits(ge=1, le=1000)] = 1
+    screening: Annotated[int, Limits(ge=0, le=10_000)] = 0
+    weigh: bool = False
 
     @property
     def sets_weights(self) -> bool:
         return self.algorithm is not None and "weights" in self.genes
+
+    @property
+    def screens(self) -> bool:
+        return self.algorithm is not None and "features" in self.genes and self.screening > 0
 
     def unused(self) -> Unused:
         if self.algorithm is None:
             yield "search.*", "it has no search"
             return
         if self.sets_weights:
-            for key in "init", "search.width", "search.keep":
+            for key in "init", "search.width", "search.keep", "search.weigh":
                 yield key, "the search sets the starting weights"
         else:
             yield "search.bound", "the weights are not among search.genes"
         yield from self.algorithm.unused()
+        if self.screening and "features" not in self.genes:
+            yield "search.screening", "'features' is not among search.genes"
         if self.rows != "folds":
-            yield "search.folds", "search.rows is not 'folds'"
+            for key in "search.folds", "search.weigh":
+                yield key, "search.rows is not 'folds'"
         elif not self.epochs:
             yield "search.folds", "search.epochs is 0, so all folds are scored as one"
 
@@ -64,19 +75,44 @@ class Training:
     goal: Annotated[float, Limits(ge=0)] = 0.0
     patience: Annotated[int, Limits(ge=0)] = 0
 
+    def weights_of_classes(self, rows: Rows) -> Floats | None:
+        """What a row of each class counts (classes,), or None if all count alike."""
+        if rows.labels is None or self.class_weights == "none":
+            return None
+        counts = np.bincount(rows.labels, minlength=len(rows.targets))
+        return np.asarray(len(rows) / np.count_nonzero(counts) / counts.clip(1), np.float32)
+
 
 @dataclass(frozen=True)
 class Problem:
     """The rows that a method may learn from: `training` training rows, then validation rows.
 
     Neighbours with one value in `groups` (rows,) stay in one fold. The last `ramps` inputs are
-    ramp inputs, which share one scale.
+    ramp inputs, which share one scale. `sources` (inputs,) number the column that each input comes
+    from; without them, each is a column.
     """
 
     known: Rows
     training: int
     groups: Integers | None = None
     ramps: int = 0
+    sources: Integers | None = None
+
+    @property
+    def input_columns(self) -> Integers:
+        return np.arange(len(self.known.inputs) - 1) if self.sources is None else self.sources
+
+    @property
+    def columns(self) -> int:
+        return int(self.input_columns.max()) + 1
+
+    def input_scales(self, ramp_scale: Floats | float, column_scales: Floats | None) -> Floats:
+        """Ramp scales (...) and column scales (..., columns) -> (..., inputs + 1), the bias's 1."""
+        scales = np.ones((*np.shape(ramp_scale), len(self.known.inputs)), np.float32)
+        if column_scales is not None:
+            scales[..., :-1] = column_scales[..., self.input_columns]
+        scales[..., -1 - self.ramps : -1] *= np.asarray(ramp_scale, np.float32)[..., None]
+        return scales
 
 
 @dataclass(frozen=True)
@@ -87,6 +123,7 @@ class Recipe:
     init: Initialisation = "glorot"
     ramp_scale: Annotated[float, Limits(gt=0, le=100)] = 0.5
     committee: Annotated[int, Limits(ge=1, le=1000)] = 1
+    calibrate: bool = False
     search: Search = field(default_factory=Search)
     train: Training = field(default_factory=Training)
 
@@ -105,6 +142,8 @@ class Recipe:
             yield "train.patience" if trains_in_search else "train.*", "train.epochs is 0"
         if self.committee == 1:
             yield "search.keep", "the committee has one member"
+        if self.output != "softmax":
+            yield "calibrate", "the output is not 'softmax'"
         if self.loss(self.output) != self.train.loss:
             yield "train.loss", "it trains on squared error"
         yield from self.train.trainer.unused()

@@ -12,6 +12,7 @@ class Rows:
     """`inputs` (features + 1, rows) ends in a line of ones, so that a bias is one more weight.
 
     `targets` is (outputs, rows), one-hot for classes; `labels` is (rows,), or None for regression.
+    For training, the inputs may also be (members, features + 1, rows): each member's own.
     """
 
     inputs: Floats
@@ -27,11 +28,13 @@ class Rows:
         return cls(inputs, (np.arange(classes)[:, None] == labels).astype(np.float32), labels)
 
     def __len__(self) -> int:
-        return int(self.inputs.shape[1])
+        return int(self.inputs.shape[-1])
 
     def __getitem__(self, which: slice | Integers) -> "Rows":
         labels = None if self.labels is None else self.labels[which]
-        if isinstance(which, slice):
-            return Rows(self.inputs[:, which], self.targets[:, which], labels)
-        # `take` keeps rows on the fast axis, which fancy indexing would not.
-        return Rows(self.inputs.take(which, axis=1), self.targets.take(which, axis=1), labels)
+        return Rows(self.inputs[..., which], self.targets[:, which], labels)
+
+    def packed(self) -> "Rows":
+        """With rows on the fast axis, as suits passes over all of them."""
+        inputs, targets = map(np.ascontiguousarray, (self.inputs, self.targets))
+        return Rows(inputs, targets, self.labels)

@@ -1,7 +1,9 @@
 """Running and loading studies from Python."""
 
 import os
+from collections.abc import Generator
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from swarmstudy.analysis.results import Results
@@ -9,13 +11,15 @@ from swarmstudy.cluster.address import check_attached
 from swarmstudy.cluster.driver_client import run_on_ray
 from swarmstudy.errors import RESUMES, RunStoppedError
 from swarmstudy.execution.backlog import Work, run_serial
+from swarmstudy.execution.result import TrialResult
 from swarmstudy.files import as_path
 from swarmstudy.planning.python_values import plain
 from swarmstudy.planning.request import Frame, Request, SplitOptions, open_request
 from swarmstudy.report.display import DisplayedResults
 from swarmstudy.report.messages import Messages
 from swarmstudy.report.progress import ProgressDisplay
-from swarmstudy.report.publish import publish
+from swarmstudy.report.publish import prepare_report, publish
+from swarmstudy.report.renderers import Renderers
 from swarmstudy.report.tally import Tally
 from swarmstudy.report.terminal import Terminal
 from swarmstudy.store.folder import ResultsFolder
@@ -64,8 +68,9 @@ def execute(
 ) -> Results:
     """Compute the trials that are not stored, then publish and show the results."""
     manifest, folder = request.plan.manifest, ResultsFolder(request.out, terminal.say)
+    renderers = Renderers(1 if cluster == "serial" else cpus if cluster == "local" else None)
     try:
-        with folder.claim(manifest, request.source, request.inputs):
+        with folder.claim(manifest, request.source, request.inputs), renderers:
             if request.study_file:
                 _leave_study_file(folder, request.study_file)
             if (work := request.plan.work_left(folder)).batches or work.sweeps:
@@ -75,10 +80,14 @@ def execute(
                 terminal.say(f"{start} ({cluster}) into {folder.path}")
                 if work.stored_fits:
                     terminal.say(f"{len(work.stored_fits):,} stored fits can be reused.")
-                _compute(work, Recorder(folder, manifest), cluster, cpus, terminal)
+                finished = run_serial(work)
+                if cluster != "serial":
+                    meanwhile = partial(prepare_report, renderers) if report else None
+                    finished = run_on_ray(work, cluster, cpus, terminal.say, meanwhile)
+                _record(finished, work, Recorder(folder, manifest), terminal)
             else:
                 terminal.say(f"All {manifest.total:,} trials are already stored.")
-            results = publish(folder, manifest, lang if report else None)
+            results = publish(folder, manifest, lang if report else None, renderers)
     except KeyboardInterrupt:
         terminal.say(RESUMES)
         raise
@@ -99,12 +108,9 @@ def _leave_study_file(folder: ResultsFolder, text: str) -> None:
         folder.say("No study file is left to edit: the data's path is not UTF-8, as TOML needs.")
 
 
-def _compute(
-    work: Work, recorder: Recorder, cluster: str, cpus: int | None, terminal: Terminal
+def _record(
+    finished: Generator[list[TrialResult]], work: Work, recorder: Recorder, terminal: Terminal
 ) -> None:
-    finished = run_serial(work)
-    if cluster != "serial":
-        finished = run_on_ray(work, cluster, cpus, terminal.say)
     tally = Tally(work, recorder.manifest)
     # The workers are stopped first, as the recorder's last writing may take a while.
     with recorder, closing(finished), ProgressDisplay(terminal.console, tally) as progress:

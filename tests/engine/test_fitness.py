@@ -74,8 +74,9 @@ def test_regression_fitness_and_forward_pass_match_the_plain_ones():
     network = Network((4, 7, 2), output="linear")
     features, _, population = case(network, 40, 5)
     outputs = np.array([plain_outputs(network, weights, features) for weights in population])
-    np.testing.assert_allclose(network.outputs(population, features.T).mT, outputs, atol=1e-5)
-    scores = Fitness(network, rows_of(features, features[:, :2]), "mse")(population)
+    rows = rows_of(features, features[:, :2])
+    np.testing.assert_allclose(network.outputs(population, rows.inputs).mT, outputs, atol=1e-5)
+    scores = Fitness(network, rows, "mse")(population)
     np.testing.assert_allclose(scores, ((outputs - features[:, :2]) ** 2).mean((1, 2)), rtol=1e-5)
 
 
@@ -126,9 +127,10 @@ def test_the_evaluator_scores_the_rows_named_also_after_pickling(rows, part):
     expected = [
         plain_fitness(network, w, features[part], labels[part], "error+mse") for w in population
     ]
-    np.testing.assert_allclose(evaluator(population), expected, rtol=1e-5)
+    np.testing.assert_allclose(evaluator(population).scores, expected, rtol=1e-5)
     np.testing.assert_array_equal(
-        pickle.loads(pickle.dumps(evaluator))(population[::-1]), evaluator(population)[::-1]
+        pickle.loads(pickle.dumps(evaluator))(population[::-1]).scores,
+        evaluator(population).scores[::-1],
     )
 
 
@@ -144,3 +146,17 @@ def test_folds_cover_every_row_once_and_keep_groups_whole():
     for training, validation in folds:
         assert len(training) + len(validation) == 40
         assert not set(training.inputs[1]) & set(validation.inputs[1])
+
+
+def test_a_column_whose_gene_is_negative_is_left_out_of_the_fitness():
+    network = Network((5, 12, 8, 3))
+    features, labels, weights = case(network, 50, 3)
+    genes = np.array([[1, -1, 1, -1, 1], [-1, -1, -0.5, -1, -1], [1, 1, 1, 1, 1]], np.float32)
+    used = np.array([[1, 0, 1, 0, 1], [0, 0, 1, 0, 0], [1, 1, 1, 1, 1]])
+    search = Search(GAPSO(), genes=("weights", "features"), rows="folds")
+    evaluator = GenomeEvaluator(Recipe(search=search), Problem(rows_of(features, labels, 3), 30))
+    expected = [
+        plain_fitness(network, each, features * mask, labels, "error+mse")
+        for each, mask in zip(weights, used, strict=True)
+    ]
+    np.testing.assert_allclose(evaluator(np.c_[weights, genes]).scores, expected, rtol=1e-5)

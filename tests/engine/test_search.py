@@ -3,6 +3,7 @@ import runpy
 
 import numpy as np
 import pytest
+from scipy.stats import qmc
 
 from helpers import ROOT
 from swarmbp.search import ALGORITHMS
@@ -12,6 +13,11 @@ from swarmbp.search.ga import GA
 from swarmbp.search.gapso import GAPSO
 from swarmbp.search.loop import minimise
 from swarmbp.search.pso import PSO
+
+
+def one_search(algorithm, evaluate, space, rng, **more):
+    return minimise(algorithm, evaluate, space, [rng], **more)[0]
+
 
 EVERY = ALGORITHMS | {"wolf": runpy.run_path(str(ROOT / "configs/grey_wolf.py"))["GreyWolf"]}
 CENTRE = np.array([0.3, -0.5, 0.1, 0.6])
@@ -43,7 +49,7 @@ class TestEveryAlgorithm:
     )
     def test_converges(self, name, function, genes, reached, by_chance):
         runs = [
-            minimise(EVERY[name](), function, box(genes), np.random.default_rng(s))
+            one_search(EVERY[name](), function, box(genes), np.random.default_rng(s))
             for s in range(7)
         ]
         assert np.median([run.best_curve[-1] for run in runs]) < (
@@ -53,7 +59,7 @@ class TestEveryAlgorithm:
     def test_keeps_its_budget_its_bounds_and_the_best_seen(self, name):
         seen = []
         space = Space(np.float32([-1, -3, 0, 2]), np.float32([1, 3, 0.1, 5]), 9, 12)
-        found = minimise(
+        found = one_search(
             EVERY[name](),
             lambda x: seen.append(x.copy()) or sphere(x),
             space,
@@ -71,14 +77,14 @@ class TestEveryAlgorithm:
 
     def test_depends_on_its_generator_alone(self, name):
         a, b, c = (
-            minimise(EVERY[name](), sphere, box(generations=5), np.random.default_rng(s))
+            one_search(EVERY[name](), sphere, box(generations=5), np.random.default_rng(s))
             for s in (1, 1, 2)
         )
         assert a.genomes.tolist() == b.genomes.tolist() != c.genomes.tolist()
 
     @pytest.mark.parametrize("value", [1.0, np.nan])
     def test_survives_tied_and_nan_scores(self, name, value):
-        found = minimise(
+        found = one_search(
             EVERY[name](),
             lambda x: np.full(len(x), value),
             box(generations=5),
@@ -88,7 +94,7 @@ class TestEveryAlgorithm:
         assert not np.isnan([found.best_curve, found.mean_curve]).any()
 
     def test_takes_nan_as_worst(self, name):
-        found = minimise(
+        found = one_search(
             EVERY[name](),
             lambda x: np.where(x[:, 0] > 0, np.nan, sphere(x)),
             box(),
@@ -98,7 +104,7 @@ class TestEveryAlgorithm:
         assert found.best_curve[-1] < 0.3
 
     def test_stops_at_the_threshold(self, name):
-        found = minimise(EVERY[name](), sphere, box(), np.random.default_rng(0), threshold=0.08)
+        found = one_search(EVERY[name](), sphere, box(), np.random.default_rng(0), threshold=0.08)
         assert found.best_curve[-1] <= 0.08 < found.best_curve[:-1].min(initial=1)
         assert found.evaluations == 30 * len(found.best_curve) < 30 * 81
 
@@ -137,7 +143,7 @@ def test_gapso_generations_follow_the_stated_rules(size):
 
 def test_unbounded_pso_starts_in_the_unit_box_and_may_leave_the_bounds():
     seen = []
-    minimise(
+    one_search(
         PSO(bounded=False),
         lambda x: seen.append(x.copy()) or sphere(x - 5),
         box(),
@@ -149,7 +155,9 @@ def test_unbounded_pso_starts_in_the_unit_box_and_may_leave_the_bounds():
 
 
 def test_a_ga_without_variation_fills_up_with_its_elite():
-    found = minimise(GA(crossover_rate=0, mutation_rate=0), sphere, box(), np.random.default_rng(0))
+    found = one_search(
+        GA(crossover_rate=0, mutation_rate=0), sphere, box(), np.random.default_rng(0)
+    )
     assert found.mean_curve[-1] == pytest.approx(found.best_curve[0])
 
 
@@ -160,3 +168,37 @@ def test_de_challengers_come_from_three_other_members():
     for member, challenger in enumerate(proposals.send(sphere(x))):
         (parents,) = np.argwhere(np.isclose(mutants, challenger).all(-1))
         assert len({member, *parents}) == 4
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_searches_in_step_end_as_they_would_alone(name):
+    def streams():
+        return [np.random.default_rng(seed) for seed in range(4)]
+
+    together = minimise(EVERY[name](), sphere, box(), streams(), threshold=0.5)
+    for found, rng in zip(together, streams(), strict=True):
+        alone = one_search(EVERY[name](), sphere, box(), rng, threshold=0.5)
+        np.testing.assert_array_equal(found.genomes, alone.genomes)
+        np.testing.assert_array_equal(found.mean_curve, alone.mean_curve)
+
+
+def test_an_even_start_is_a_latin_hypercube_that_fills_the_space():
+    upper = np.ones(3, np.float32)
+    space = Space(0 * upper, upper, 12, 0, even_start=True)
+    start = space.start(np.random.default_rng(0))
+    np.testing.assert_array_equal(start, space.start(np.random.default_rng(1)))
+    np.testing.assert_allclose(np.sort(start, 0).T, [(np.arange(12) + 0.5) / 12] * 3, rtol=1e-6)
+    drawn = [qmc.discrepancy(qmc.LatinHypercube(3, rng=seed).random(12)) for seed in range(50)]
+    assert qmc.discrepancy(start) < np.median(drawn)
+
+
+def test_gapso_can_mutate_a_few_genes_at_a_time():
+    still = {"c1": 0, "c2": 0, "crossover_rate": 0, "bred_share": 1, "mutation_rate": 1}
+    seen = []
+    one_search(
+        GAPSO(**still, mutated_genes=2),
+        lambda x: seen.append(x.copy()) or (x**2).sum(1),
+        box(50, generations=20),
+        np.random.default_rng(0),
+    )
+    assert np.count_nonzero(np.diff(seen, axis=0), axis=2).mean() == pytest.approx(2, abs=0.2)

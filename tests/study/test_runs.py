@@ -108,9 +108,9 @@ def test_test_rows_change_no_trained_weight(here, target):
     assert not before.predictions["prediction"].equals(after.predictions["prediction"])
     for method in methods:
         ours, theirs = (
-            results.model(method["use"]).committee.members for results in (before, after)
+            results.model(method["use"]).committee.weights for results in (before, after)
         )
-        np.testing.assert_array_equal([w for _, w in ours], [w for _, w in theirs])
+        np.testing.assert_array_equal(ours, theirs)
 
 
 def test_a_trial_does_not_depend_on_its_place_or_the_hash_seed(here):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import swarmbp
 import swarmstudy
 from helpers import COMMAND, run, save
 from swarmstudy.cluster.shipping import copy_code
@@ -20,24 +21,17 @@ from swarmstudy.planning.request import open_request
 from swarmstudy.store import manifest, parts
 
 STORED = Path(__file__).parent / "stored"
-# The study of results-1.
+# The first method of results-1.
 SAMPLE = {
     "splits": 2,
     "seeds": 2,
     "data": [{"path": str(STORED / "rows.csv")}],
-    "methods": [
-        {"use": "bp1", "hidden": [2], "grid": {"train.epochs": [2, 3]}},
-        {
-            "use": "gapso-plus",
-            "hidden": [3],
-            "committee": 2,
-            "search": {"population": 4, "generations": 1, "epochs": 4},
-            "train": {"epochs": 15},
-        },
-    ],
+    "methods": [{"use": "bp1", "hidden": [2], "grid": {"train.epochs": [2, 3]}}],
 }
-# A later release: by file, the lines to add after a given one. It also merges parts at once.
+# A later release with that one's engine: by file, the lines to add after a given one. It also
+# merges parts at once.
 LATER = {
+    "swarmbp/__init__.py": (f"REVISION = {swarmbp.REVISION}\n", "REVISION = 1\n"),
     "swarmbp/recipe.py": ("    patience: Annotated[int, Limits(ge=0)] = 0\n", "    new: int = 0\n"),
     "swarmstudy/data/splits.py": ("    folds: int = 5\n", "    new: int = 0\n"),
     "swarmstudy/execution/result.py": (
@@ -68,15 +62,15 @@ def later_release(here):
 
 def test_a_new_setting_and_column_leave_the_released_trials_as_they_are(here, later_release):
     old = shutil.copytree(STORED / "results-1", here / "old")
-    then = pd.read_parquet(old / "trials.parquet")
-    assert "All 12 trials are already stored" in later_release(SAMPLE)
-    assert "Running 6 of 18 trials" in later_release(SAMPLE | {"seeds": 3})
+    then = pd.read_parquet(old / "trials.parquet").query("method == 'bp1'")
+    assert "All 8 trials are already stored" in later_release(SAMPLE)
+    assert "Running 4 of 12 trials" in later_release(SAMPLE | {"seeds": 3})
     assert parts.part_files(old)[0].stem.endswith("-1"), "old and new parts were merged"
     now = pd.read_parquet(old / "trials.parquet")
     kept, added = now[now["seed"] < 2].reset_index(drop=True), now[now["seed"] == 2]
     pd.testing.assert_frame_equal(kept[then.columns], then, check_exact=True)
     assert kept["new"].isna().all()
-    assert added["new"].tolist() == [7] * 6
+    assert added["new"].tolist() == [7] * 4
 
 
 def test_a_new_setting_counts_once_it_is_used(here, later_release):
@@ -87,21 +81,39 @@ def test_a_new_setting_counts_once_it_is_used(here, later_release):
 
 
 def test_merging_keeps_the_columns_of_a_later_release(here, later_release, monkeypatch):
-    content = SAMPLE | {"methods": SAMPLE["methods"][:1]}
-    later_release(content)
+    later_release(SAMPLE)
+    monkeypatch.setattr(swarmbp, "REVISION", 1)
     monkeypatch.setattr(parts, "_MERGE_AT", 2)
-    assert run(content | {"seeds": 3}, "old").counts["done"] == 12
+    assert run(SAMPLE | {"seeds": 3}, "old").counts["done"] == 12
     (merged,) = parts.part_files(here / "old")
     assert pd.read_parquet(merged)["new"].fillna(0).tolist() == [7] * 8 + [0] * 4
 
 
-def test_every_preset_and_trainer_keeps_its_released_id(here):
+def test_only_the_engines_revision_and_the_plus_presets_have_changed_the_released_ids(
+    here, monkeypatch
+):
     released = json.loads((STORED / "ids-1.json").read_text())
     trainers = ["lm", "gdx", "adam"]
     methods = [{"use": name} for name in released if name not in trainers]
     methods += [{"use": "bp2", "name": name, "train": {"trainer": name}} for name in trainers]
-    planned = open_request(SAMPLE | {"methods": methods}, {}, None).plan.manifest.configurations()
-    assert dict(zip(planned["method"], planned["id"], strict=True)) == released
+
+    def unchanged():
+        plan = open_request(SAMPLE | {"methods": methods}, {}, None).plan
+        ids = plan.manifest.configurations().set_index("method")["id"]
+        return {name for name in released if ids[name] == released[name]}
+
+    assert unchanged() == {"svm", "forest", "sklearn-mlp"}
+    monkeypatch.setattr(swarmbp, "REVISION", 1)
+    assert unchanged() == released.keys() - {"gapso-plus", "bp-plus"}
+
+
+def test_trials_of_an_earlier_engine_stay_stored_beside_the_new_ones(here):
+    old = shutil.copytree(STORED / "results-1", here / "old")
+    then = pd.concat(map(pd.read_parquet, parts.part_files(old)))
+    assert run(SAMPLE, "old").counts["done"] == 8
+    now = pd.concat(map(pd.read_parquet, parts.part_files(old)))
+    assert len(now) == len(then) + 8
+    assert set(then["cell"]) < set(now["cell"])
 
 
 @pytest.mark.parametrize("version", range(1, manifest.FORMAT_VERSION + 1))

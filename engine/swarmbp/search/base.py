@@ -14,17 +14,32 @@ Proposals = Generator[Floats, Floats, None]
 
 @dataclass(frozen=True)
 class Space:
-    """The bounds (genes,), and the budget: a first population and `generations` more."""
+    """The bounds (genes,), and the budget: a first population and `generations` more.
+
+    With `even_start`, the first population is spread evenly, and is the same under every seed.
+    """
 
     lower: Floats
     upper: Floats
     population: int
     generations: int
+    even_start: bool = False
 
     def sample(self, rng: np.random.Generator) -> Floats:
         """A uniform population (population, genes)."""
         unit = rng.random((self.population, len(self.lower)), np.float32)
         return self.lower + unit * (self.upper - self.lower)
+
+    def start(self, rng: np.random.Generator) -> Floats:
+        """The first population. An even one is a Latin hypercube on Roberts's sequence."""
+        if not self.even_start:
+            return self.sample(rng)
+        genes, ratio = len(self.lower), 2.0
+        for _ in range(30):  # to the root of x^(genes + 1) = x + 1
+            ratio = (1 + ratio) ** (1 / (genes + 1))
+        points = np.arange(1, self.population + 1)[:, None] * ratio ** -np.arange(1, genes + 1) % 1
+        unit = (points.argsort(0).argsort(0).astype(np.float32) + 0.5) / self.population
+        return np.asarray(self.lower + unit * (self.upper - self.lower))
 
     def check(self, population: Floats) -> None:
         if population.ndim != 2 or population.shape[1] != len(self.lower) or not len(population):

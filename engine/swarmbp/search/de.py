@@ -21,7 +21,7 @@ class DE(Algorithm):
     crossover_rate: Share = 0.9
 
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:
-        members = space.sample(rng)
+        members = space.start(rng)
         scores = yield members
         size, genes = members.shape
         own = np.arange(size)

@@ -27,7 +27,7 @@ class GA(Algorithm):
         size = space.population
         elites = min(self.elites, size - 1)
         spread = self.mutation_scale * (space.upper - space.lower)
-        parents = space.sample(rng)
+        parents = space.start(rng)
         scores = yield parents
         for _ in range(space.generations):
             entrants = rng.integers(size, size=(size, self.tournament))

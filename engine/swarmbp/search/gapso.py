@@ -18,7 +18,7 @@ class GAPSO(Algorithm):
        Velocity is limited to a share of each gene's range, and position to the bounds.
     2. The worst by own-best fitness are paired in rank order. A pair is crossed with probability
        `crossover_rate`, and gets normal noise on every gene with probability `mutation_rate`.
-       Velocities and own bests stay.
+       Velocities and own bests stay. With `mutated_genes`, the noise is on so many, on average.
     3. All are evaluated.
     """
 
@@ -31,9 +31,10 @@ class GAPSO(Algorithm):
     crossover_rate: Share = 0.85
     mutation_rate: Share = 0.08
     mutation_scale: Annotated[float, Limits(ge=0, le=100)] = 0.1
+    mutated_genes: Annotated[float, Limits(gt=0)] | None = None
 
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:
-        positions = space.sample(rng)
+        positions = space.start(rng)
         speed_limit = self.velocity_share * (space.upper - space.lower)
         swarm = Swarm(positions, np.zeros_like(positions), speed_limit)
         swarm.remember((yield positions))
@@ -51,7 +52,9 @@ class GAPSO(Algorithm):
         worst = swarm.own_scores.argsort(kind="stable")[space.population - count :][: 2 * pairs]
         children = swarm.positions[worst]
         blend(children, self.crossover_rate, rng)
-        for pair in (rng.random(pairs) < self.mutation_rate).nonzero()[0]:
-            noise = rng.standard_normal((2, children.shape[1]), np.float32)
-            children[2 * pair : 2 * pair + 2] += self.mutation_scale * noise
+        if len(mutated := (rng.random(pairs) < self.mutation_rate).repeat(2).nonzero()[0]):
+            noise = rng.standard_normal((len(mutated), children.shape[1]), np.float32)
+            if self.mutated_genes:
+                noise *= rng.random(noise.shape, np.float32) < self.mutated_genes / noise.shape[1]
+            children[mutated] += self.mutation_scale * noise
         swarm.positions[worst] = space.clamp(children)

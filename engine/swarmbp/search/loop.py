@@ -1,6 +1,7 @@
 """The one loop that drives every algorithm: it evaluates, counts and keeps the best."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,40 +26,82 @@ def minimise(
     algorithm: Algorithm,
     evaluate: Evaluate,
     space: Space,
-    rng: np.random.Generator,
+    streams: Sequence[np.random.Generator],
     threshold: float | None = None,
     keep: int = 1,
-) -> SearchResult:
-    """Stop when the budget is spent, the algorithm returns, or the best reaches `threshold`.
+) -> list[SearchResult]:
+    """One search for each stream. They run in step, so that one call evaluates for them all.
 
+    Each stops when its budget is spent, the algorithm returns, or its best reaches `threshold`.
     A score that is not finite counts as the worst. Of tied genomes the earliest wins.
     """
-    budget = space.population * (space.generations + 1)
-    proposals = algorithm.search(space, rng)
-    population = next(proposals)
-    kept, kept_scores = np.empty((0, len(space.lower)), np.float32), np.empty(0)
-    best_curve, mean_curve, evaluations = [], [], 0
-    while True:
-        space.check(population)
-        population = population[: budget - evaluations].astype(np.float32, copy=False)
-        evaluations += len(population)
-        scores = np.array(evaluate(population), np.float64)
-        mean = scores.sum() / len(scores)
-        if not np.isfinite(mean):
+    running = searches = [_Search(algorithm, space, rng, threshold, keep) for rng in streams]
+    while running:
+        asked = [search.population for search in running]
+        scores = np.array(evaluate(asked[0] if len(asked) == 1 else np.vstack(asked)), np.float64)
+        start, going_on = 0, []
+        for search, population in zip(running, asked, strict=True):
+            if search.tell(scores[start : start + len(population)]):
+                going_on.append(search)
+            start += len(population)
+        running = going_on
+    return [search.result() for search in searches]
+
+
+class _Search:
+    """`population` is the one that awaits its scores."""
+
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        space: Space,
+        rng: np.random.Generator,
+        threshold: float | None,
+        keep: int,
+    ) -> None:
+        self.space, self.threshold, self.keep = space, threshold, keep
+        self.budget, self.evaluations = space.population * (space.generations + 1), 0
+        self.kept = np.empty((0, len(space.lower)), np.float32)
+        self.kept_scores: Floats = np.empty(0)
+        self.best_curve: list[float] = []
+        self.mean_curve: list[float] = []
+        self.proposals = algorithm.search(space, rng)
+        self._accept(next(self.proposals))
+
+    def tell(self, scores: Floats) -> bool:
+        """Whether the search goes on."""
+        mean = float(np.add.reduce(scores)) / len(scores)
+        if not math.isfinite(mean):
             finite = np.isfinite(scores)
             mean = scores[finite].mean() if finite.any() else np.inf
             scores[~finite] = np.inf
-        if len(kept) < keep or scores.min() < kept_scores[-1]:
-            top = scores.argsort(kind="stable")[:keep]
-            pooled = np.concatenate([kept_scores, scores[top]])
-            order = pooled.argsort(kind="stable")[:keep]
-            kept, kept_scores = np.concatenate([kept, population[top]])[order], pooled[order]
-        best_curve.append(kept_scores[0])
-        mean_curve.append(mean)
-        if evaluations == budget or (threshold is not None and kept_scores[0] <= threshold):
-            break
+        if len(self.kept) < self.keep or scores[scores.argmin()] < self.kept_scores[-1]:
+            self._keep_best(scores)
+        self.evaluations += len(scores)
+        self.best_curve.append(best := self.kept_scores[0])
+        self.mean_curve.append(mean)
+        if self.evaluations == self.budget or (
+            self.threshold is not None and best <= self.threshold
+        ):
+            return False
         try:
-            population = proposals.send(scores)
+            self._accept(self.proposals.send(scores))
         except StopIteration:
-            break
-    return SearchResult(kept, np.array(best_curve), np.array(mean_curve), evaluations)
+            return False
+        return True
+
+    def result(self) -> SearchResult:
+        curves = np.array(self.best_curve), np.array(self.mean_curve)
+        return SearchResult(self.kept, *curves, self.evaluations)
+
+    def _accept(self, population: Floats) -> None:
+        self.space.check(population)
+        affordable = population[: self.budget - self.evaluations]
+        self.population = affordable.astype(np.float32, copy=False)
+
+    def _keep_best(self, scores: Floats) -> None:
+        top = scores.argsort(kind="stable")[: self.keep]
+        pooled = np.concatenate([self.kept_scores, scores[top]])
+        order = pooled.argsort(kind="stable")[: self.keep]
+        self.kept_scores = pooled[order]
+        self.kept = np.concatenate([self.kept, self.population[top]])[order]

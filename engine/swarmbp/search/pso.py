@@ -32,7 +32,7 @@ class PSO(Algorithm):
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:
         shape = (2, space.population, len(space.lower))
         if self.bounded:
-            positions, velocities = space.sample(rng), np.zeros(shape[1:], np.float32)
+            positions, velocities = space.start(rng), np.zeros(shape[1:], np.float32)
         else:
             positions, velocities = rng.random(shape, np.float32)
         swarm = Swarm(positions, velocities, np.full_like(space.lower, self.velocity_limit))

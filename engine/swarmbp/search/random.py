@@ -9,8 +9,9 @@ from swarmbp.search.base import Algorithm, Proposals, Space
 
 @dataclass(frozen=True)
 class RandomSearch(Algorithm):
-    """Every generation is a fresh uniform draw."""
+    """After the first, every generation is a fresh uniform draw."""
 
     def search(self, space: Space, rng: np.random.Generator) -> Proposals:
-        for _ in range(space.generations + 1):
+        yield space.start(rng)
+        for _ in range(space.generations):
             yield space.sample(rng)

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from swarmbp.base import Floats, Limits, Unused
-from swarmbp.training.base import Epochs, Trainer
+from swarmbp.training.base import Epoch, Epochs, Streams, Trainer
 from swarmbp.training.objective import Objective
 
 
@@ -30,16 +30,19 @@ class GDX(Trainer):
             yield "train.max_rise", "train.rate_down is 1"
 
     def descend(
-        self, objective: Objective, weights: Floats, epochs: int, rng: np.random.Generator
+        self, objective: Objective, weights: Floats, epochs: int, streams: Streams
     ) -> Epochs:
-        rate, step = self.rate, np.zeros_like(weights)
-        loss, gradient = objective.loss_and_gradient(weights)
+        rates, step = np.full(len(weights), self.rate, float), np.zeros_like(weights)
+        losses, gradient = objective.loss_and_gradient(weights)
         for _ in range(epochs):
-            step = self.momentum * step - (1 - self.momentum) * rate * gradient
-            tried_loss, tried_gradient = objective.loss_and_gradient(weights + step)
-            if self.rate_down < 1 and not tried_loss <= self.max_rise * loss:
-                rate, step = rate * self.rate_down, np.zeros_like(weights)
-            else:
-                rate *= self.rate_up if tried_loss < loss else 1
-                weights, loss, gradient = weights + step, tried_loss, tried_gradient
-            yield weights, loss
+            pull = ((1 - self.momentum) * rates).astype(weights.dtype)[:, None]
+            step = self.momentum * step - pull * gradient
+            tried = weights + step
+            tried_losses, tried_gradient = objective.loss_and_gradient(tried)
+            rates[tried_losses < losses] *= self.rate_up
+            if self.rate_down < 1 and (undone := ~(tried_losses <= self.max_rise * losses)).any():
+                rates[undone] *= self.rate_down
+                step[undone], tried[undone] = 0, weights[undone]
+                tried_losses[undone], tried_gradient[undone] = losses[undone], gradient[undone]
+            weights, losses, gradient = tried, tried_losses, tried_gradient
+            yield Epoch(weights, losses)

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from swarmbp.base import Floats, Limits
-from swarmbp.training.base import Epochs, Trainer
+from swarmbp.training.base import Epoch, Epochs, Streams, Trainer
 from swarmbp.training.objective import Objective
 
 _LEAST_MU = 1e-20
@@ -17,6 +17,7 @@ class LM(Trainer):
     """Solve (JᵀJ + μI)·step = −Jᵀe; raise μ until the step lowers the loss, then lower μ."""
 
     needs_squared_error = True
+    stacks = False  # its time goes into large matrices, where stacking gains nothing
 
     mu: Annotated[float, Limits(gt=0)] = 1e-3
     mu_down: Annotated[float, Limits(gt=0, lt=1)] = 0.1
@@ -25,14 +26,14 @@ class LM(Trainer):
     min_gradient: Annotated[float, Limits(ge=0)] = 1e-7
 
     def descend(
-        self, objective: Objective, weights: Floats, epochs: int, rng: np.random.Generator
+        self, objective: Objective, weights: Floats, epochs: int, streams: Streams
     ) -> Epochs:
         weights, mu = weights.astype(np.float64), self.mu
         # The objective is a mean; μ is on the scale of half the summed squares.
-        to_sum = objective.rows.targets.size / 2
-        identity = np.eye(len(weights))
+        to_sum = objective.counts[0] * len(objective.rows.targets) / 2
+        identity = np.eye(objective.network.length)
         for _ in range(epochs):
-            loss, gradient = objective.loss_and_gradient(weights)
+            loss, (gradient,) = objective.loss_and_gradient(weights)
             if np.linalg.norm(gradient) <= self.min_gradient:
                 return
             curvature = objective.gauss_newton(weights)
@@ -48,4 +49,4 @@ class LM(Trainer):
                     break
                 mu *= self.mu_up
             weights, mu = tried, max(mu * self.mu_down, _LEAST_MU)
-            yield weights, tried_loss
+            yield Epoch(weights, tried_loss)

@@ -1,28 +1,35 @@
-"""One network's training loss and its derivatives, over chunks of rows in reused buffers."""
+"""The training losses of a stack of networks and their derivatives, on all rows or on batches."""
 
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmbp.base import Floats, even_slices
-from swarmbp.network import Network, activate, activation_backward
+from swarmbp.base import Floats, Integers, even_slices
+from swarmbp.network import Network, activation_backward
 from swarmbp.rows import Rows
-
-Loss = Literal["cross-entropy", "mse"]
+from swarmbp.training.passes import Loss, Pass
 
 _CHUNK_FLOATS = 100_000
 _JACOBIAN_FLOATS = 2_000_000
-# Smaller probabilities would become subnormal in the backward pass, where CPUs crawl.
-_LEAST_LOGIT = -40
+
+
+class Chunk(NamedTuple):
+    """Rows for one pass. `shares` (members, rows) say what each counts in its member's mean."""
+
+    inputs: Floats
+    targets: Floats
+    shares: Floats
 
 
 class Objective:
-    """The mean loss over rows + decay / (2 × rows) × the sum of squared weights, biases aside.
+    """For each member: its mean loss + its decay / (2 × its rows) × Σ weights², biases aside.
 
-    `mse` is also a mean over outputs. `class_weights` (classes,) weigh each class's rows, and
-    `smoothing` moves that share of every one-hot target evenly onto all classes. The network runs
-    on `gains` (length,) × weights, which scales inputs without copying them. The arithmetic has
-    the precision of the weights passed in.
+    Weights are (members, length), and the arithmetic has their precision. `mse` is also a mean
+    over outputs. `own_rows` give the positions that each member learns from, if not all. Its inputs
+    are multiplied by its `scales` (members, inputs + 1). `class_weights` (classes,) weigh each
+    class's rows, and `smoothing` moves that share of every one-hot target evenly onto all classes.
     """
 
     def __init__(
@@ -30,142 +37,148 @@ class Objective:
         network: Network,
         rows: Rows,
         loss: Loss,
-        decay: float = 0.0,
+        decays: Sequence[float],
+        *,
+        scales: Floats | None = None,
+        own_rows: Sequence[Integers] | None = None,
         class_weights: Floats | None = None,
         smoothing: float = 0.0,
-        gains: Floats | None = None,
     ) -> None:
         if smoothing:
             targets = rows.targets * (1 - smoothing) + smoothing / len(rows.targets)
             rows = Rows(rows.inputs, targets, rows.labels)
-        self.network, self.rows, self.kind = network, rows, loss
-        self.class_weights, self.gains = class_weights, gains
-        self.penalty: Floats | None = None
-        if decay:
-            self.penalty = np.full(network.length, decay / len(rows), np.float32)
-            for layer in network.layers(self.penalty):
-                layer[-1] = 0
+        self.network, self.rows, self.kind, self.own_rows = network, rows, loss, own_rows
+        self.counts = np.array([len(own) for own in own_rows or ()] or [len(rows)] * len(decays))
+        self._row_weights = np.ones(len(rows), np.float32)
+        if class_weights is not None:
+            self._row_weights = class_weights[rows.labels]
+        # Scaling the first layer's weights scales the inputs without copying them.
+        self._gains: Floats | None = None
+        if scales is not None:
+            self._gains = np.ones((len(decays), network.length), np.float32)
+            network.layers(self._gains)[0][:] = scales[:, :, None]
+        self._penalty: Floats | None = None
+        if any(decays):
+            self._penalty = np.zeros((len(decays), network.length), np.float32)
+            for layer in network.layers(self._penalty):
+                layer[:, :-1] = (np.array(decays) / self.counts)[:, None, None]
         self._chunk_rows = max(256, _CHUNK_FLOATS // sum(network.sizes[1:]))
-        self._chunks = self._chunked(rows)
-        self._passes: dict[tuple[int, np.dtype[Any]], _Pass] = {}
+        self._passes: dict[tuple[int, np.dtype[Any]], Pass] = {}
 
-    def loss(self, weights: Floats) -> float:
+    def batches(
+        self, size: int, count: int, streams: Sequence[np.random.Generator]
+    ) -> Iterator[list[Chunk]]:
+        """So many batches, of each member's rows in a random order that it renews as it needs."""
+        if size >= len(self.rows):
+            yield from [self._all_rows] * count
+            return
+        own_rows = self.own_rows or [np.arange(len(self.rows))] * len(streams)
+        orders = np.array(
+            [_shuffled(own, size * count, rng) for own, rng in zip(own_rows, streams, strict=True)]
+        )
+        parts = even_slices(size, self._chunk_rows)
+        for start in range(0, size * count, size):
+            batch = orders[:, start : start + size]
+            yield [self._gathered(batch[:, part], size) for part in parts]
+
+    def loss(self, weights: Floats) -> Floats:
+        """(members,)"""
         layers = self.network.layers(self._with_gains(weights))
-        total = sum(self._forward(layers, chunk)[0] for chunk in self._chunks)
-        decay = 0.0 if self.penalty is None else float(self.penalty * weights @ weights) / 2
-        return total / len(self.rows) + decay
+        losses = np.zeros(len(weights))
+        for chunk in self._all_rows:
+            losses += self._forward(layers, chunk)[0]
+        if self._penalty is not None:
+            losses += np.vecdot(self._penalty * weights, weights) / 2
+        return losses
 
     def loss_and_gradient(
-        self, weights: Floats, batch: slice | None = None
-    ) -> tuple[float, Floats]:
-        """The loss and a new gradient (length,), on all rows or on a `batch` of them."""
-        chunks, count = self._chunks, len(self.rows)
-        if batch is not None:
-            count = batch.stop - batch.start
-            chunks = self._chunked(self.rows[batch])
+        self, weights: Floats, batch: list[Chunk] | None = None
+    ) -> tuple[Floats, Floats]:
+        """New losses (members,) and gradients (members, length), on all rows or on a batch."""
         layers = self.network.layers(self._with_gains(weights))
-        total, gradient = 0.0, np.zeros_like(weights)
-        for chunk in chunks:
-            loss, work = self._forward(layers, chunk)
-            total += loss
+        losses = np.zeros(len(weights))
+        if self._penalty is None:
+            gradient = np.zeros_like(weights)
+        else:
+            gradient = self._penalty * weights
+            losses += np.vecdot(gradient, weights) / 2
+        for chunk in batch or self._all_rows:
+            chunk_losses, work = self._forward(layers, chunk)
+            losses += chunk_losses
+            work.deltas[-1] *= chunk.shares[:, None]
             work.backward(layers)
-            for signal, delta, part in zip(work.signals, work.deltas, work.parts, strict=True):
-                np.matmul(signal, delta.T, out=part)
+            work.sum_gradient()
+            if self._gains is not None:
+                work.gradient *= self._gains
             gradient += work.gradient
-        gradient = self._with_gains(gradient)
-        gradient *= 1 / count
-        if self.penalty is None:
-            return total / count, gradient
-        pull = self.penalty * weights
-        gradient += pull
-        return total / count + float(pull @ weights) / 2, gradient
+        return losses, gradient
 
     def gauss_newton(self, weights: Floats) -> Floats:
-        """The Gauss-Newton curvature (length, length) of `mse`; J is never held whole."""
+        """The Gauss-Newton curvature (length, length) of one member's `mse`; J is never whole."""
         network, layers = self.network, self.network.layers(self._with_gains(weights))
         curvature = np.zeros((network.length, network.length))
         most_rows = min(len(self.rows), max(1, _JACOBIAN_FLOATS // network.length))
         buffer = np.empty((most_rows, network.length))
-        for part in even_slices(len(self.rows), most_rows):
-            chunk = self.rows[part]
+        for chunk in self._chunked(most_rows):
             work = self._forward(layers, chunk)[1]
-            jacobian = buffer[: len(chunk)]
+            jacobian = buffer[: chunk.shares.shape[1]]
             for output in range(network.sizes[-1]):
                 seed = work.deltas[-1]
                 seed[:] = 0
-                seed[output] = 1 if (share := self._shares(chunk)) is None else np.sqrt(share)
+                seed[:, output] = np.sqrt(chunk.shares, dtype=np.float64)
                 activation_backward(network.output, work.outputs, seed, work.scratch[-1])
                 work.backward(layers)
                 blocks = network.layers(jacobian)
                 for signal, delta, block in zip(work.signals, work.deltas, blocks, strict=True):
-                    np.multiply(signal.T[:, :, None], delta.T[:, None, :], out=block)
+                    by_row = signal.reshape(-1, len(block)).T
+                    np.multiply(by_row[:, :, None], delta[0].T[:, None, :], out=block)
                 curvature += jacobian.T @ jacobian
-        curvature *= 2 / self.rows.targets.size
-        if self.gains is not None:
-            curvature *= np.outer(self.gains, self.gains)
-        if self.penalty is not None:
-            curvature[np.diag_indices_from(curvature)] += self.penalty
+        curvature *= 2 / network.sizes[-1]
+        if self._gains is not None:
+            curvature *= np.outer(self._gains, self._gains)
+        if self._penalty is not None:
+            curvature[np.diag_indices_from(curvature)] += self._penalty[0]
         return curvature
 
-    def _with_gains(self, weights: Floats) -> Floats:
-        return weights if self.gains is None else weights * self.gains
+    @cached_property
+    def _all_rows(self) -> list[Chunk]:
+        return list(self._chunked(self._chunk_rows))
 
-    def _chunked(self, rows: Rows) -> list[Rows]:
-        return [rows[part] for part in even_slices(len(rows), self._chunk_rows)]
+    def _chunked(self, most_rows: int) -> Iterator[Chunk]:
+        """Every member passes over every row; those that are not its own count for nothing."""
+        shares = self._row_weights[None] / np.float32(len(self.rows))
+        if self.own_rows:
+            shares = np.zeros((len(self.own_rows), len(self.rows)), np.float32)
+            for member, own in enumerate(self.own_rows):
+                shares[member, own] = self._row_weights[own] / len(own)
+        for part in even_slices(len(self.rows), most_rows):
+            rows = self.rows[part].packed()
+            yield Chunk(rows.inputs, rows.targets, shares[:, part])
 
-    def _shares(self, chunk: Rows) -> Floats | None:
-        return None if self.class_weights is None else self.class_weights[chunk.labels]
-
-    def _forward(self, layers: list[Floats], chunk: Rows) -> tuple[float, "_Pass"]:
-        """The chunk's summed loss, and its buffers with the output layer's delta filled in."""
-        key = (len(chunk), layers[0].dtype)
-        if key not in self._passes:
-            self._passes[key] = _Pass(self.network, *key)
-        work = self._passes[key]
-        work.signals[0] = chunk.inputs.astype(layers[0].dtype, copy=False)
-        self.network.forward(layers, work.signals, work.outputs)
-        outputs, delta, scratch = work.outputs, work.deltas[-1], work.scratch[-1]
-        targets, output = chunk.targets, self.network.output
-        if self.kind == "mse":
-            activate(output, outputs)
-            np.subtract(outputs, targets, out=delta)
-            losses = np.square(delta, out=scratch).sum(0) / len(targets)
-            delta *= 2 / len(targets)
-            activation_backward(output, outputs, delta, scratch)
-        elif output == "softmax":
-            outputs -= np.maximum.reduce(outputs, 0)
-            expected = np.add.reduce(np.multiply(outputs, targets, out=scratch), 0)
-            np.exp(outputs.clip(_LEAST_LOGIT, 0, out=outputs), out=outputs)
-            total = np.add.reduce(outputs, 0)
-            outputs /= total
-            losses = np.log(total) - expected
-            np.subtract(outputs, targets, out=delta)
+    def _gathered(self, positions: Integers, batch_size: int) -> Chunk:
+        """`positions` are (members, rows), or (1, rows) if all members take the same."""
+        by_row = self.rows.inputs.mT
+        if by_row.ndim == 2:
+            inputs = by_row[positions]
         else:
-            losses = (np.logaddexp(0, outputs) - outputs * targets).sum(0)
-            activate(output, outputs)
-            np.subtract(outputs, targets, out=delta)
-        if (shares := self._shares(chunk)) is not None:
-            losses *= shares
-            delta *= shares
-        return float(np.add.reduce(losses)), work
+            inputs = by_row[np.arange(len(by_row))[:, None], positions]
+        targets = self.rows.targets.take(positions, axis=1).swapaxes(0, 1)
+        return Chunk(inputs.mT, targets, self._row_weights[positions] / batch_size)
+
+    def _with_gains(self, weights: Floats) -> Floats:
+        return weights if self._gains is None else weights * self._gains
+
+    def _forward(self, layers: list[Floats], chunk: Chunk) -> tuple[Floats, Pass]:
+        """The chunk's part of each member's mean loss, and its buffers."""
+        key = (chunk.shares.shape[1], layers[0].dtype)
+        if key not in self._passes:
+            self._passes[key] = Pass(self.network, len(self.counts), *key)
+        work = self._passes[key]
+        losses = work.forward(layers, chunk.inputs, chunk.targets, self.kind)
+        losses *= chunk.shares
+        return np.add.reduce(losses, 1), work
 
 
-class _Pass:
-    """Buffers for one forward and backward pass over so many rows, each (units, rows)."""
-
-    def __init__(self, network: Network, rows: int, dtype: np.dtype[Any]) -> None:
-        self.activation = network.activation
-        hidden = [np.ones((units + 1, rows), dtype) for units in network.sizes[1:-1]]
-        self.signals: list[Floats] = [np.empty(0), *hidden]
-        self.hidden = [signal[:-1] for signal in hidden]
-        self.outputs = np.empty((network.sizes[-1], rows), dtype)
-        self.deltas = [np.empty((units, rows), dtype) for units in network.sizes[1:]]
-        self.scratch = [np.empty_like(delta) for delta in self.deltas]
-        self.gradient = np.empty(network.length, dtype)
-        self.parts = network.layers(self.gradient)
-
-    def backward(self, layers: list[Floats]) -> None:
-        for depth in reversed(range(len(self.hidden))):
-            delta = self.deltas[depth]
-            np.matmul(layers[depth + 1][:-1], self.deltas[depth + 1], out=delta)
-            activation_backward(self.activation, self.hidden[depth], delta, self.scratch[depth])
+def _shuffled(rows: Integers, count: int, rng: np.random.Generator) -> Integers:
+    passes = -(-count // len(rows))
+    return np.concatenate([rng.permutation(rows) for _ in range(passes)])[:count]

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from swarmbp.base import Floats, Limits
-from swarmbp.training.base import Epochs, Trainer
+from swarmbp.training.base import Epoch, Epochs, Streams, Trainer
 from swarmbp.training.objective import Objective
 
 _MOST_DAMPING = 1e100
@@ -16,8 +16,9 @@ _MOST_DAMPING = 1e100
 class SCG(Trainer):
     """Møller (1993): conjugate directions, with the step set by a damped curvature estimate.
 
-    The curvature is a finite difference of gradients over a distance of `sigma`, which float32
-    cannot resolve, so this trainer works in float64. `damping` is Møller's λ.
+    The curvature is a finite difference of gradients. For that the weights move by `sigma` each,
+    as a root mean square: float32 could not resolve so short a move of the whole vector.
+    `damping` is Møller's λ.
     """
 
     sigma: Annotated[float, Limits(gt=0, le=1)] = 5e-5
@@ -25,35 +26,38 @@ class SCG(Trainer):
     min_gradient: Annotated[float, Limits(ge=0)] = 1e-6
 
     def descend(
-        self, objective: Objective, weights: Floats, epochs: int, rng: np.random.Generator
+        self, objective: Objective, weights: Floats, epochs: int, streams: Streams
     ) -> Epochs:
-        weights = weights.astype(np.float64)
-        loss, gradient = objective.loss_and_gradient(weights)
-        direction, damping, curvature, moved = -gradient, self.damping, 0.0, True
+        def column(values: Floats) -> Floats:
+            return values.astype(weights.dtype)[:, None]
+
+        members, length = weights.shape
+        losses, gradient = objective.loss_and_gradient(weights)
+        direction, damping = -gradient, np.full(members, self.damping, float)
         for epoch in range(1, epochs + 1):
-            if np.linalg.norm(gradient) <= self.min_gradient or damping > _MOST_DAMPING:
-                return
-            slope, length2 = -np.vdot(direction, gradient), np.vdot(direction, direction)
-            if slope == 0:
-                return
-            if moved:
-                probe = self.sigma / np.sqrt(length2)
-                nearby = objective.loss_and_gradient(weights + probe * direction)[1]
-                curvature = float(np.vdot(direction, nearby - gradient)) / probe
+            slope, length2 = -_dot(direction, gradient), _dot(direction, direction)
+            flat = (_dot(gradient, gradient) <= self.min_gradient**2) | (slope == 0)
+            converged = flat | (damping > _MOST_DAMPING)
+            probe = self.sigma * np.sqrt(length / length2)
+            nearby = objective.loss_and_gradient(weights + column(probe) * direction)[1]
+            curvature = _dot(direction, nearby - gradient) / probe
+            indefinite = curvature + damping * length2 <= 0
+            damping = np.where(indefinite, -2 * curvature / length2, damping)
             delta = curvature + damping * length2
-            if delta <= 0:
-                damping = 2 * (damping - delta / length2)
-                delta = curvature + damping * length2
-            tried = weights + slope / delta * direction
-            tried_loss, tried_gradient = objective.loss_and_gradient(tried)
-            agreement = 2 * delta * (loss - tried_loss) / slope**2
-            moved = bool(agreement >= 0)
-            if moved:
-                beta = tried_gradient @ (tried_gradient - gradient) / slope
-                direction = (beta if epoch % len(weights) else 0) * direction - tried_gradient
-                weights, loss, gradient = tried, tried_loss, tried_gradient
-            if agreement >= 0.75:
-                damping /= 4
-            elif agreement < 0.25:
-                damping += delta * (1 - agreement) / length2
-            yield weights, loss
+            tried = weights + column(slope / delta) * direction
+            tried_losses, tried_gradient = objective.loss_and_gradient(tried)
+            agreement = 2 * delta * (losses - tried_losses) / slope**2
+            beta = _dot(tried_gradient, tried_gradient - gradient) / slope
+            turned = (column(beta) if epoch % length else 0) * direction - tried_gradient
+            if (stays := ~(agreement >= 0)).any():
+                tried[stays], tried_losses[stays] = weights[stays], losses[stays]
+                turned[stays], tried_gradient[stays] = direction[stays], gradient[stays]
+            weights, losses, gradient, direction = tried, tried_losses, tried_gradient, turned
+            damping[agreement >= 0.75] /= 4
+            damping += np.where(agreement < 0.25, delta * (1 - agreement) / length2, 0)
+            yield Epoch(weights, losses, converged)
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    """Of each member's two vectors."""
+    return np.asarray(np.vecdot(first, second), np.float64)

@@ -114,12 +114,15 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
 def report_command(folder: Folder, lang: Lang = Language.en) -> None:
     """Rebuild the tables, figures and page from the stored trials."""
     from swarmstudy.report.publish import publish
+    from swarmstudy.report.renderers import Renderers
     from swarmstudy.report.terminal import Terminal
     from swarmstudy.store.folder import ResultsFolder
 
     terminal = Terminal()
     opened = ResultsFolder(folder, terminal.say)
-    terminal.show_results(publish(opened, opened.manifest(), lang, force=True), lang)
+    with Renderers() as renderers:
+        results = publish(opened, opened.manifest(), lang, renderers, force=True)
+    terminal.show_results(results, lang)
 
 
 @app.command()

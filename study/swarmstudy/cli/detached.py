@@ -14,6 +14,7 @@ from swarmstudy.cluster.job_entry import packed
 from swarmstudy.files import safe_name
 from swarmstudy.planning.request import Request
 from swarmstudy.report.publish import publish
+from swarmstudy.report.renderers import Renderers
 from swarmstudy.report.terminal import Terminal
 from swarmstudy.store import transfer
 from swarmstudy.store.folder import ResultsFolder
@@ -54,7 +55,8 @@ def fetch(name: str, cluster: str, out: Path | None, language: str, report: bool
         folder = ResultsFolder(out or default_folder(RESULTS, name, manifest, source), terminal.say)
         with folder.claim(manifest, source, inputs=()):
             transfer.copy_trials(remote, folder, manifest)
-            results = publish(folder, manifest, language if report else None)
+            with Renderers() as renderers:
+                results = publish(folder, manifest, language if report else None, renderers)
     terminal.show_results(results, language)
     return results
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import psutil
 import ray
+from ray._private.node import Node
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from swarmstudy.cluster.cpus import usable_cpus
@@ -23,6 +24,8 @@ from swarmstudy.errors import UserError
 
 _CLIENT_TRIES = 3
 _VITAL = ("raylet", "gcs_server")
+# A private Ray needs no dashboard, autoscaler or log collector, and has no switch for them.
+_NEEDLESS_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
 _WATCH_SECONDS = 0.5
 _PROBE_SECONDS = 60
 # Packages, each with the name that it is imported by.
@@ -36,6 +39,8 @@ def connected(channel: ReplyChannel, cpus: int | None, needs: dict[str, str]) ->
     leaving = threading.Event()
     try:
         if channel.cluster == "local":
+            for service in _NEEDLESS_SERVICES:
+                setattr(Node, service, lambda *_, **__: None)
             ray.init(
                 "local",
                 num_cpus=_local_cpus(channel, cpus),
@@ -56,7 +61,8 @@ def connected(channel: ReplyChannel, cpus: int | None, needs: dict[str, str]) ->
         yield
     finally:
         leaving.set()
-        ray.shutdown()
+        if channel.cluster != "local":  # a private Ray is simply killed, which is quicker
+            ray.shutdown()
 
 
 def _local_cpus(channel: ReplyChannel, most: int | None) -> int:

@@ -30,9 +30,13 @@ _ENTRY = "from swarmstudy.cluster.driver import main; main()"
 
 
 def run_on_ray(
-    work: Work, cluster: str, cpus: int | None, say: Say
+    work: Work,
+    cluster: str,
+    cpus: int | None,
+    say: Say,
+    meanwhile: Callable[[], None] | None = None,
 ) -> Generator[list[TrialResult]]:
-    return call(cluster, partial(_schedule, work=work, cpus=cpus), say)
+    return call(cluster, partial(_schedule, work=work, cpus=cpus), say, meanwhile)
 
 
 def _schedule(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[list[TrialResult]]:
@@ -41,8 +45,13 @@ def _schedule(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[
     return scheduler.run(channel, work, cpus)
 
 
-def call(cluster: str, action: Action, say: Say) -> Generator[Any]:
-    """Yield what `action` yields in the driver. Closing the generator cancels it."""
+def call(
+    cluster: str, action: Action, say: Say, meanwhile: Callable[[], None] | None = None
+) -> Generator[Any]:
+    """Yield what `action` yields in the driver. Closing the generator cancels it.
+
+    `meanwhile` is called while Ray starts.
+    """
     local = cluster == "local"
     scratch = scratch_folder() if local else Path(tempfile.mkdtemp(prefix="swarmstudy-"))
     environment = private_environment(scratch) if local else client_environment(cluster)
@@ -61,6 +70,8 @@ def call(cluster: str, action: Action, say: Say) -> Generator[Any]:
             ours.send_bytes(request)
             for array in arrays:
                 ours.send_bytes(array.raw())
+        if meanwhile:
+            meanwhile()
         yield from _listen(cluster, ours, Path(log.name), say)
 
 

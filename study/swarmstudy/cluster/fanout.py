@@ -1,8 +1,9 @@
 """Spread each generation's population over workers: the counterpart of `parfor`.
 
-The trial scores one share itself and gives the others to helpers: actors that keep the evaluator,
-with its rows, so that only genomes and scores travel. They live for one batch. A helper gets work
-only once it has started, and the trial takes over from one that is lost, so nothing can deadlock.
+The trial evaluates one share itself and gives the others to helpers: actors that keep the
+evaluator, with its rows, so that only genomes and their evaluations travel. They live for one
+batch. A helper gets work only once it has started, and the trial takes over from one that is lost,
+so nothing can deadlock.
 """
 
 import time
@@ -16,8 +17,7 @@ import ray
 from threadpoolctl import threadpool_limits
 
 from swarmbp.base import Floats
-from swarmbp.evaluator import GenomeEvaluator
-from swarmbp.search.loop import Evaluate
+from swarmbp.evaluator import Evaluation, Evaluator, GenomeEvaluator
 
 # A share must take longer than this, a few round trips, to be worth a helper.
 _LEAST_SHARE_SECONDS = 0.015
@@ -32,7 +32,7 @@ class _Helper:
     def set_evaluator(self, evaluator: GenomeEvaluator) -> None:
         self.evaluator = evaluator
 
-    def score(self, genomes: Floats) -> Floats:
+    def score(self, genomes: Floats) -> Evaluation:
         with np.errstate(all="ignore"):
             return self.evaluator(genomes)
 
@@ -73,7 +73,7 @@ class FanOut:
         return count
 
     @contextmanager
-    def distribute(self, evaluator: GenomeEvaluator) -> Iterator[Evaluate]:
+    def distribute(self, evaluator: GenomeEvaluator) -> Iterator[Evaluator]:
         search = _SharedSearch(self, evaluator)
         yield search.shared if self.forced else search.shared_if_faster
 
@@ -88,7 +88,7 @@ class _SharedSearch:
         self._alone: list[float] = []
         self._together: list[float] = []
 
-    def shared(self, genomes: Floats) -> Floats:
+    def shared(self, genomes: Floats) -> Evaluation:
         helpers = self.fan.start_helpers(self.size - 1)[: len(genomes) - 1]
         if not helpers:
             return self.evaluator(genomes)
@@ -112,9 +112,9 @@ class _SharedSearch:
         # Helpers start a round trip late, so the trial keeps as many more as fill its wait.
         waited = (time.perf_counter() - finished) / (finished - started) * own
         self._lead = min(even // 2, max(0, self._lead + (waited > 2) - (waited < 0.5)))
-        return np.concatenate(scores)
+        return Evaluation.joined(scores)
 
-    def shared_if_faster(self, genomes: Floats) -> Floats:
+    def shared_if_faster(self, genomes: Floats) -> Evaluation:
         """Work alone until helpers are ready, and again for good if they turn out not to help."""
         alone, together = self._alone, self._together
         if len(together) >= _TIMED_GENERATIONS and median(together) > median(alone):

@@ -15,10 +15,18 @@ from swarmstudy.data.windows import anchors, differenced
 
 Scaling = Literal["minmax", "zscore", "none"]
 
-INDEX_FIELDS = ("source", "category", "ramp_source", "classes", "anchor", "target_anchor")
+INDEX_FIELDS = (
+    "source",
+    "category",
+    "blank_source",
+    "ramp_source",
+    "classes",
+    "anchor",
+    "target_anchor",
+)
 MOST_RAMPS = 192
 WIDE = 1000
-_CHUNK_CELLS = 1_000_000
+_CHUNK_CELLS = 50_000
 # Keeps a wild test value finite in float32; no sane value comes near it.
 _FURTHEST = 1e15
 
@@ -29,6 +37,7 @@ class Preprocessing:
     ramps: Annotated[int, Limits(ge=0, le=64)] = 0
     differences: bool = True
     components: Annotated[int, Limits(ge=0, le=WIDE)] = 0
+    mark_missing: bool = False
 
     def on(self, schema: Schema) -> "Preprocessing":
         """With whatever has no effect on such data at its default."""
@@ -42,14 +51,15 @@ class Encoder:
     """Missing cells of column c become `fill[c]`. Input j is then column `source[j]` or, where
     `category[j]` ≥ 0, whether the column holds that category; less `center[j]`, over `scale[j]`.
 
-    Ramp input k follows: column `ramp_source[k]` rising from 0 at `ramp_low[k]` to 1 at
-    `ramp_high[k]`, less `ramp_mean[k]`. Output i stands for class `classes[i]`, or for
+    An input for each column in `blank_source` follows: 1 if its cell was missing, else −1, less
+    `blank_mean`. Then comes ramp input k: column `ramp_source[k]` rising from 0 at `ramp_low[k]` to
+    1 at `ramp_high[k]`, less `ramp_mean[k]`. Output i stands for class `classes[i]`, or for
     (target i − `target_center[i]`) / `target_scale[i]`. In training, column c ran from `low[c]` to
     `high[c]`.
 
     For a series, column `anchor[c]` ≥ 0 is first subtracted from column c, and `target_anchor[i]`
     from target i; a column that is its own anchor is held to its range instead. For a wide table,
-    the inputs before the ramps are then multiplied by the flattened matrix `projection`, less
+    the first inputs are then multiplied by the flattened matrix `projection`, less
     `projection_mean`.
     """
 
@@ -71,31 +81,49 @@ class Encoder:
     target_anchor: Integers
     projection: Floats
     projection_mean: Floats
+    blank_source: Integers
+    blank_mean: Floats
 
     @property
     def width(self) -> int:
-        return (len(self.projection_mean) or len(self.source)) + len(self.ramp_source)
+        plain = len(self.projection_mean) or len(self.source)
+        return plain + len(self.blank_source) + len(self.ramp_source)
+
+    @property
+    def sources(self) -> Integers | None:
+        """The column that each input comes from, unless they are principal components."""
+        if len(self.projection):
+            return None
+        return np.concatenate([self.source, self.blank_source, self.ramp_source])
 
     def inputs(self, features: Floats, rows: Integers | None = None) -> Floats:
-        """Features (rows, columns) -> float32 (width + 1, rows), ending in a line of ones."""
+        """Features (rows, columns) -> float32 (width + 1, rows), ending in a line of ones.
+
+        Each row's inputs lie together, so that batches are quick to gather.
+        """
         rows = np.arange(len(features)) if rows is None else rows
-        inputs = np.ones((self.width + 1, len(rows)), np.float32)
+        inputs = np.ones((len(rows), self.width + 1), np.float32)
         first_ramp = self.width - len(self.ramp_source)
+        first_blank = first_ramp - len(self.blank_source)
+        hot = np.flatnonzero(self.category >= 0)
         per_row = len(self.source) + len(self.ramp_source)
-        for part in even_slices(len(rows), max(1, _CHUNK_CELLS // per_row)):
+        for part in even_slices(len(rows), max(64, _CHUNK_CELLS // per_row)):
             cells = differenced(features[rows[part]], self.anchor)
-            cells = np.where(np.isnan(cells), self.fill, cells)
+            cells = np.where(missing := np.isnan(cells), self.fill, cells)
             if len(self.anchor):
                 cells = np.where(self.is_level, cells.clip(self.low, self.high), cells)
             plain = cells[:, self.source]
-            plain = np.where(self.category < 0, plain, plain == self.category)
+            plain[:, hot] = plain[:, hot] == self.category[hot]
             plain = ((plain - self.center) / self.scale).clip(-_FURTHEST, _FURTHEST)
             if len(self.projection):
                 plain = plain @ self.projection.reshape(len(self.source), -1) - self.projection_mean
-            ramps = (cells[:, self.ramp_source] - self.ramp_low) / (self.ramp_high - self.ramp_low)
-            inputs[:first_ramp, part] = plain.T
-            inputs[first_ramp:-1, part] = (ramps.clip(0, 1) - self.ramp_mean).T
-        return inputs
+            ramps = cells[:, self.ramp_source] - self.ramp_low
+            ramps /= self.ramp_high - self.ramp_low
+            blanks = np.where(missing[:, self.blank_source], 1, -1)
+            inputs[part, :first_blank] = plain
+            inputs[part, first_blank:first_ramp] = blanks - self.blank_mean
+            inputs[part, first_ramp:-1] = ramps.clip(0, 1, out=ramps) - self.ramp_mean
+        return inputs.T
 
     @property
     def is_level(self) -> np.ndarray:
@@ -136,6 +164,8 @@ def fit_encoder(
     plain: list[tuple[float, ...]] = []
     slopes: list[tuple[float, ...]] = []
     ranges: list[tuple[float, ...]] = []
+    blanks: list[tuple[float, ...]] = []
+    components = preprocessing.on(data.schema).components
     anchor, target_anchor = anchors(data.schema if preprocessing.differences else None)
     for index, column in enumerate(data.schema.features):
         values = data.features[training, index]
@@ -144,6 +174,8 @@ def fit_encoder(
         missing = np.isnan(values)
         present = values[~missing] if not missing.all() else np.zeros(1)
         ranges.append((present.min(), present.max()))
+        if preprocessing.mark_missing and not components and 0 < missing.sum() < len(missing):
+            blanks.append((index, 2 * missing.mean() - 1))
         if column.categories is not None:
             seen, counts = np.unique(present, return_counts=True)
             fills.append(seen[counts.argmax()])
@@ -169,13 +201,14 @@ def fit_encoder(
         classes = np.unique(data.truth[known])
     arrays: dict[str, Any] = {"fill": fills, "classes": classes}
     arrays |= _by_name(plain, "source", "category", "center", "scale")
+    arrays |= _by_name(blanks, "blank_source", "blank_mean")
     arrays |= _by_name(slopes, "ramp_source", "ramp_low", "ramp_high", "ramp_mean")
     arrays |= _by_name(targets, "target_center", "target_scale") | _by_name(ranges, "low", "high")
     encoder = Encoder.of(arrays | {"anchor": anchor, "target_anchor": target_anchor})
-    if not (count := preprocessing.on(data.schema).components):
+    if not components:
         return encoder
     inputs = encoder.inputs(data.features, training)[: len(encoder.source)]
-    projection, mean = principal_components(inputs, count)
+    projection, mean = principal_components(np.ascontiguousarray(inputs), components)
     return replace(encoder, projection=projection.ravel(), projection_mean=mean)
 
 

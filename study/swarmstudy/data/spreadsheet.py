@@ -3,7 +3,7 @@
 import codecs
 import csv
 import io
-import re
+import os
 import tempfile
 import zipfile
 from itertools import chain
@@ -13,6 +13,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
@@ -21,6 +23,7 @@ from swarmstudy.errors import UserError
 from swarmstudy.files import replacing
 
 SUFFIXES = (".csv", ".xlsx", ".parquet")
+_CSV_ROWS = 100_000
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 # Signed numbers and a bare sign are harmless, and must stay as they are.
 _FORMULA = r"^(?:[=@\t\r]|[-+].*[^-+\d.,eE%\s])"
@@ -45,8 +48,14 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 
 def write_csv(file: BinaryIO, table: pd.DataFrame) -> None:
-    # Without the byte-order mark, Excel on Windows misreads Chinese.
-    _defused(table).to_csv(file, index=False, encoding="utf-8-sig")
+    """Through Arrow's string functions, several times faster than `to_csv`."""
+    file.write(codecs.BOM_UTF8)  # without it, Excel on Windows misreads Chinese
+    titles = _csv_cells(pd.Series(table.columns, dtype="str")).to_pylist()
+    file.write((",".join(titles) + os.linesep).encode())
+    for start in range(0, len(table), _CSV_ROWS):
+        columns = (_csv_cells(column) for _, column in table[start : start + _CSV_ROWS].items())
+        lines = pc.binary_join_element_wise(*columns, ",").to_pylist()
+        file.write(os.linesep.join([*lines, ""]).encode())
 
 
 def as_numbers(text: pd.Series) -> pd.Series:
@@ -116,13 +125,20 @@ def _workbook(table: pd.DataFrame) -> bytes:
     return packed.getvalue()
 
 
-def _defused(table: pd.DataFrame) -> pd.DataFrame:
+def _csv_cells(column: pd.Series) -> pa.Array:
     """CSV has no types, so a leading apostrophe is the only way to mark text."""
-    columns = [
-        column.mask(column.str.contains(_FORMULA), "'" + column)
-        if column.dtype == "str"
-        else column
-        for _, column in table.items()
-    ]
-    titles = [f"'{title}" if re.search(_FORMULA, title) else title for title in table.columns]
-    return pd.concat(columns, axis=1).set_axis(titles, axis=1)
+    if column.dtype == np.float64:
+        cells = pa.array(column).cast(pa.string()).fill_null("")
+        return pc.replace_substring_regex(cells, r"^-?\d+$", r"\0.0")
+    cells = pa.array(column.astype("str"), pa.string()).fill_null("")
+    if column.dtype == "str":
+        cells = _enclosed(cells, _FORMULA, "'", cells, "")
+    return _enclosed(cells, '[",\r\n]', '"', pc.replace_substring(cells, '"', '""'), '"')
+
+
+def _enclosed(cells: pa.Array, pattern: str, before: str, text: pa.Array, after: str) -> pa.Array:
+    """Where the cells match the pattern, their `text` between these two."""
+    matches = pc.match_substring_regex(cells, pattern)
+    if not pc.any(matches).as_py():
+        return cells
+    return pc.if_else(matches, pc.binary_join_element_wise(before, text, after, ""), cells)

@@ -16,6 +16,8 @@ from swarmstudy.methods.sweep import Sweep
 
 # Raise it when a change to the race, its folds or its loss alters the winners.
 _SWEEP_REVISION = 1
+# In place of the engine's, for learners that do not use it.
+_OTHER_LEARNERS_REVISION = 1
 # The fields of release 0.1.0, which always count. Any other counts only away from its default,
 # so that a new setting leaves stored trials as they are. Never add to this table.
 _ALWAYS_HASHED = {
@@ -44,7 +46,8 @@ def configuration_id(method: Method, data: Dataset, spec: SplitSpec, root_seed: 
     sources = [source for plugin in method.plugins for source in _sources(plugin)]
     is_plugin = isinstance(method.recipe.search.algorithm, plugin_search.PluginSearch)
     revisions = [plugin_search.REVISION] if is_plugin else []
-    return _hash(swarmbp.REVISION, data.digest, settings, sources, splitting, root_seed, *revisions)
+    revision = swarmbp.REVISION if method.learner == "network" else _OTHER_LEARNERS_REVISION
+    return _hash(revision, data.digest, settings, sources, splitting, root_seed, *revisions)
 
 
 def sweep_id(sweep: Sweep, sampler: Plugin | None, metric: str, probe_ids: list[str]) -> str:

@@ -36,11 +36,15 @@ class Predictions:
 
 @dataclass(frozen=True)
 class StoredModel:
-    """Each member's layer sizes, all their weights one after another, and the encoder as JSON."""
+    """Each member's layer sizes, all their weights one after another, and the encoder as JSON.
+
+    Without `votes`, each member has one.
+    """
 
     sizes: list[tuple[int, ...]]
     weights: NDArray[np.float32]
     encoder: str
+    votes: tuple[int, ...] | None = None
 
 
 class Role(StrEnum):
@@ -70,6 +74,7 @@ class SweepEntry:
 class TrialResult:
     """`configuration` is an id. What does not apply is None; docs/results.md explains the rest.
 
+    `chosen_features` are positions, since columns may be renamed without making a trial new.
     A swept method's trial has all its `settings` as JSON. What a sweep itself leaves has an
     `entry`, the id of `entries_id`, and in place of a seed the number of fits before it.
     """
@@ -92,6 +97,7 @@ class TrialResult:
     chosen_hidden: str | None = None
     chosen_decay: float | None = None
     chosen_ramp_scale: float | None = None
+    chosen_features: Integers | None = None
     workers: int | None = None
     node: str | None = None
     curves: Curves | None = None

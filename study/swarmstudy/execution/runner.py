@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from itertools import takewhile
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from swarmbp.pipeline import Distributor
+from swarmbp.pipeline import seeds_at_once
+from swarmbp.searching import Distributor
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.encoder import Preprocessing
 from swarmstudy.data.inner_folds import inner_fold
@@ -15,7 +17,7 @@ from swarmstudy.data.splits import Split, make_split
 from swarmstudy.execution.batch import Batch
 from swarmstudy.execution.result import TrialResult
 from swarmstudy.execution.sweep.fits import FitBatch, run_fit
-from swarmstudy.execution.trial import Configuration, Prepared, prepare, run_trial
+from swarmstudy.execution.trial import Configuration, Prepared, prepare, run_trials
 from swarmstudy.methods.plugin_search import PluginError
 
 # A batch returns after this long, handing back what it has not begun. No cost needs guessing.
@@ -40,32 +42,47 @@ class BatchRunner:
         seconds: float = _BATCH_SECONDS,
     ) -> list[TrialResult]:
         """Results of the batch's first trials, one at least."""
-        results, deadline = [], time.monotonic() + seconds
-        for number in range(len(batch.trials)):
+        results: list[TrialResult] = []
+        deadline = time.monotonic() + seconds
+        while (number := len(results)) < len(batch.trials):
             try:
                 if isinstance(batch, FitBatch):
-                    result = self._fit(batch, number, data)
+                    finished = [self._fit(batch, number, data)]
                 else:
-                    result = self._trial(batch, number, data, distribute)
+                    finished = self._trials(batch, number, data, distribute)
             except PluginError as error:
-                result = batch.failure(number, str(error))
+                finished = [batch.failure(number, str(error))]
             except (Exception, SystemExit) as error:  # an estimator may call sys.exit
-                result = batch.failure(number, f"{type(error).__name__}: {error}")
-            result.node, result.workers = self.node, workers_used()
-            results.append(result)
+                finished = [batch.failure(number, f"{type(error).__name__}: {error}")]
+            workers = workers_used()
+            for result in finished:
+                result.node, result.workers = self.node, workers
+            results += finished
             if time.monotonic() > deadline:
                 break
         return results
 
-    def _trial(
+    def _trials(
         self, batch: Batch, number: int, data: Dataset, distribute: Distributor
-    ) -> TrialResult:
-        configuration, (split, seed) = batch.configuration, batch.trials[number].tolist()
-        which = configuration.split_spec, configuration.root_seed, split
-        preprocessing = configuration.method.preprocessing
-        prepared = self._prepare(data, configuration.data_digest, make_split, which, preprocessing)
+    ) -> list[TrialResult]:
+        """That trial, stacked with the next seeds of its split where that saves time."""
+        configuration, split = batch.configuration, int(batch.trials[number, 0])
+        which, method = (
+            (configuration.split_spec, configuration.root_seed, split),
+            configuration.method,
+        )
+        prepared = self._prepare(
+            data, configuration.data_digest, make_split, which, method.preprocessing
+        )
+        stacks = method.learner == "network" and not method.plugins
+        most = seeds_at_once(method.recipe, prepared.problem) if stacks else 1
+        following = batch.trials[number : number + most].tolist()
+        seeds = [seed for _, seed in takewhile(lambda trial: trial[0] == split, following)]
         with np.errstate(all="ignore"):
-            return run_trial(configuration, split, seed, prepared, distribute)
+            if len(seeds) > 1:
+                with suppress(Exception):  # one seed's failure must not become its neighbours'
+                    return run_trials(configuration, split, seeds, prepared, distribute)
+            return run_trials(configuration, split, seeds[:1], prepared, distribute)
 
     def _fit(self, batch: FitBatch, number: int, data: Dataset) -> TrialResult:
         configuration, fit = batch.configuration, batch.trials[number]

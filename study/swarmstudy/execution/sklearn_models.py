@@ -40,14 +40,15 @@ class Estimators:
 
     def outputs(self, inputs: Floats) -> Floats:
         """Inputs (features, rows) -> outputs (rows, outputs), like a committee's."""
-        predicted = np.column_stack([member.predict(inputs.T) for member in self.members])
+        table = np.asfortranarray(inputs.T)
+        predicted = np.column_stack([member.predict(table) for member in self.members])
         if self.classes is None:
             return predicted
         labels, (classifier,) = predicted[:, 0].astype(int), self.members
         votes: Floats = np.eye(self.classes)[labels]
         if self.only_votes:
             return votes
-        shares = classifier.predict_proba(inputs.T)
+        shares = classifier.predict_proba(table)
         # Some estimators do not always predict their likeliest class, and `predict` is what counts.
         return np.asarray(np.where((shares.argmax(1) == labels)[:, None], shares, votes))
 
@@ -82,7 +83,7 @@ def fit(method: Method, known: Rows, stream: np.random.SeedSequence) -> Estimato
         warnings.simplefilter("ignore")  # a study would repeat each of them thousands of times
         for member, truth in zip(members, truths, strict=True):
             # Copies, as an estimator may write to what it is given, and other trials share it.
-            member.fit(known.inputs[:-1].T.copy(order="K"), truth.copy(order="K"))
+            member.fit(known.inputs[:-1].T.copy(order="F"), truth.copy(order="K"))
     return Estimators(members, len(known.targets) if classify else None)
 
 

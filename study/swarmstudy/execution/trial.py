@@ -1,23 +1,22 @@
-"""One trial: data and settings in, one result out."""
+"""Trials of one split: data and settings in, a result for each seed out."""
 
 import json
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from swarmbp.base import Floats, Integers
 from swarmbp.committee import Committee
-from swarmbp.evaluator import GenomeEvaluator
 from swarmbp.network import Network
-from swarmbp.pipeline import Distributor, FitResult, fit
+from swarmbp.pipeline import FitResult, fit
 from swarmbp.recipe import Problem, Recipe
 from swarmbp.rows import Rows
-from swarmbp.search.loop import Evaluate
+from swarmbp.searching import Distributor
 from swarmbp.training.loop import DivergedError
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.encoder import Encoder, Preprocessing, fit_encoder
@@ -73,7 +72,7 @@ def prepare(data: Dataset, split: Split, preprocessing: Preprocessing) -> Prepar
     else:
         rows = Rows.of(inputs, np.searchsorted(encoder.classes, truth), len(encoder.classes))
     groups = None if data.groups is None else data.groups[known]
-    problem = Problem(rows, len(split.training), groups, len(encoder.ramp_source))
+    problem = Problem(rows, len(split.training), groups, len(encoder.ramp_source), encoder.sources)
     test = encoder.inputs(data.features, split.test), data.truth[split.test]
     return Prepared(encoder, problem, truth, *test, data.row_numbers[split.test], *origins)
 
@@ -88,15 +87,20 @@ class Learnt(Protocol):
     def outputs(self, inputs: Floats) -> Floats: ...
 
 
-def learner_of(method: Method) -> Callable[..., tuple[Learnt, FitResult | None]]:
-    """A function of a problem, a seed and a distributor. Its imports are done, and so not timed."""
+def learner_of(method: Method) -> Callable[..., list[tuple[Learnt, FitResult | None]]]:
+    """A function of a problem and seeds, and of the pipeline's further arguments.
+
+    Its imports are done, and so not timed.
+    """
     if method.learner == "network":
-        return partial(_learn_network, method.recipe)
+        return partial(_learn_networks, method.recipe)
     if method.learner == "naive":
-        return lambda problem, *_: (_no_change(problem.known), None)
+        return lambda problem, seeds, *_: [(_no_change(problem.known), None) for _ in seeds]
     from swarmstudy.execution import sklearn_models  # scikit-learn takes a second to import
 
-    return lambda problem, stream, *_: (sklearn_models.fit(method, problem.known, stream), None)
+    return lambda problem, seeds, *_: [
+        (sklearn_models.fit(method, problem.known, seed), None) for seed in seeds
+    ]
 
 
 def outputs_of(learnt: Learnt, inputs: Floats) -> Floats:
@@ -105,45 +109,50 @@ def outputs_of(learnt: Learnt, inputs: Floats) -> Floats:
     return outputs
 
 
-def run_trial(
-    configuration: Configuration, split: int, seed: int, prepared: Prepared, distribute: Distributor
-) -> TrialResult:
-    """`seconds` covers learning and scoring; the shared encoding of the split is not in it."""
-    result = TrialResult(configuration.id, split, seed, Status.OK, evaluations=0)
-    if configuration.swept:
-        result.settings = json.dumps(configuration.method.settings)
+def run_trials(
+    configuration: Configuration,
+    split: int,
+    seeds: list[int],
+    prepared: Prepared,
+    distribute: Distributor,
+) -> list[TrialResult]:
+    """The seeds learn together, and share the time evenly. The split's encoding is not in it."""
     learn, search_seconds = learner_of(configuration.method), []
 
     @contextmanager
-    def timed(evaluator: GenomeEvaluator) -> Iterator[Evaluate]:
+    def searching() -> Iterator[None]:
         started = time.perf_counter()
-        with distribute(evaluator) as evaluate:
-            yield evaluate
+        yield
         search_seconds.append(time.perf_counter() - started)
 
     started = time.perf_counter()
-    learnt, fitted = learn(
-        prepared.problem, trial_seed(configuration.root_seed, split, seed), timed
-    )
-    _score(result, prepared, learnt)
-    if fitted:
-        _describe_fit(result, fitted, bool(prepared.problem.ramps))
-    if isinstance(learnt, Committee):
-        result.model_dropped = not configuration.store_models
-        if configuration.store_models:
-            result.model = StoredModel(learnt.sizes, learnt.weights, prepared.encoder.json)
-    result.seconds, result.search_seconds = time.perf_counter() - started, sum(search_seconds)
-    return result
+    streams = [trial_seed(configuration.root_seed, split, seed) for seed in seeds]
+    results = [
+        TrialResult(configuration.id, split, seed, Status.OK, evaluations=0) for seed in seeds
+    ]
+    learnt_by_seed = learn(prepared.problem, streams, distribute, searching())
+    for result, (learnt, fitted) in zip(results, learnt_by_seed, strict=True):
+        _score(result, prepared, learnt)
+        if configuration.swept:
+            result.settings = json.dumps(configuration.method.settings)
+        if fitted:
+            _describe_fit(result, fitted, prepared.problem)
+        if isinstance(learnt, Committee):
+            result.model_dropped = not configuration.store_models
+            if configuration.store_models:
+                encoder = prepared.encoder.json
+                result.model = StoredModel(learnt.sizes, learnt.weights, encoder, learnt.votes)
+    seconds = time.perf_counter() - started
+    for result in results:
+        result.seconds = seconds / len(seeds)
+        result.search_seconds = sum(search_seconds) / len(seeds) if result.evaluations else 0
+    return results
 
 
-def _learn_network(
-    recipe: Recipe,
-    problem: Problem,
-    stream: np.random.SeedSequence,
-    distribute: Distributor = nullcontext,
-) -> tuple[Learnt, FitResult]:
-    fitted = fit(recipe, problem, stream, distribute)
-    return fitted.committee, fitted
+def _learn_networks(
+    recipe: Recipe, problem: Problem, seeds: Sequence[np.random.SeedSequence], *more: Any
+) -> list[tuple[Learnt, FitResult | None]]:
+    return [(fitted.committee, fitted) for fitted in fit(recipe, problem, seeds, *more)]
 
 
 def _no_change(rows: Rows) -> Committee:
@@ -152,16 +161,19 @@ def _no_change(rows: Rows) -> Committee:
     return Committee(((network, np.zeros(network.length, np.float32)),))
 
 
-def _describe_fit(result: TrialResult, fitted: FitResult, has_ramps: bool) -> None:
+def _describe_fit(result: TrialResult, fitted: FitResult, problem: Problem) -> None:
     best, searches = fitted.best, fitted.searches
     result.epochs = len(fitted.losses)
     result.evaluations = sum(search.evaluations for search in searches)
     result.chosen_hidden = "-".join(map(str, best.network.sizes[1:-1]))
     result.chosen_decay = best.decay
-    result.chosen_ramp_scale = best.ramp_scale if has_ramps else None
+    result.chosen_ramp_scale = best.ramp_scale if problem.ramps else None
+    result.chosen_features = None if problem.sources is None else fitted.columns
     result.curves = Curves(None, None, fitted.losses)
     if searches:
-        result.curves = Curves(searches[0].best_curve, searches[0].mean_curve, fitted.losses)
+        # A search without generations has no course to show, but its screening has.
+        shown = searches if len(searches[0].best_curve) > 1 else fitted.screenings or searches
+        result.curves = Curves(shown[0].best_curve, shown[0].mean_curve, fitted.losses)
 
 
 def _score(result: TrialResult, prepared: Prepared, learnt: Learnt) -> None:

@@ -8,8 +8,9 @@ from swarmstudy.errors import UserError
 from swarmstudy.methods.presets import Settings
 
 # Settings for classes, each with the values that mean something in regression too.
-_FOR_CLASSES = {
+_FOR_CLASSES: dict[str, list[object]] = {
     "output": ["linear"],
+    "calibrate": [False],
     "train.loss": ["mse"],
     "search.fitness": ["mse", "sse"],
     "train.smoothing": [],

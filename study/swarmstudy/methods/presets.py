@@ -7,29 +7,41 @@ Settings = dict[str, Any]
 
 _PLUS: Settings = {
     "scaling": "zscore",
-    "ramps": 6,
+    "ramps": 8,
+    "ramp_scale": 0.4,
     "components": 64,
-    "hidden": (64, 32),
+    "mark_missing": True,
+    "hidden": (48, 64),
     "activation": "relu",
-    "committee": 16,
-    "search.genes": ("decay", "ramps"),
+    "committee": 12,
+    "calibrate": True,
+    "search.genes": ("decay", "ramps", "features"),
+    "search.screening": 10,
+    # Over three genes, an even spread does as well as a swarm's moves, and is steadier.
     "search.population": 12,
-    "search.generations": 3,
+    "search.generations": 0,
     "search.fitness": "mse",
     "search.rows": "folds",
-    "search.folds": 3,
-    "search.max_rows": 1000,
-    "search.epochs": 40,
+    "search.folds": 4,
+    "search.max_rows": 800,
+    "search.epochs": 13,
     "search.width": 0.25,
-    "search.keep": 16,
+    "search.keep": 8,
+    "search.weigh": True,
     "train.trainer": "adam",
-    "train.rate": 0.03,
+    "train.epochs": 20,
     "train.beta2": 0.95,
     "train.cooldown": 0.5,
-    "train.batch": 2000,
+    "train.batch": 128,
+    "train.min_steps": 7,
+    "train.decorrelate": True,
     "train.decay": 1.3,
     "train.smoothing": 0.1,
 }
+
+_ONE_STEP_AN_EPOCH: Settings = {"train.epochs": 100, "search.epochs": 40}
+# Each gene of `_PLUS`, with the setting that leaves it nothing to do at 0.
+_NEEDS = {"decay": "train.decay", "ramps": "ramps", "features": "search.screening"}
 
 # What an estimator given by its import path starts from, in place of a preset.
 FOR_ESTIMATORS: Settings = {"scaling": "zscore"}
@@ -57,10 +69,14 @@ PRESETS: dict[str, Settings] = {
     "gapso-plus": _PLUS
     | {
         "search.algorithm": "gapso",
-        # So small a swarm would otherwise settle wherever its first draw was lucky.
+        # Among many columns, progress comes from changing a few genes at a time, and boldly.
+        "search.inertia_start": 0.5,
+        "search.inertia_end": 0.5,
+        "search.velocity_share": 0.5,
         "search.bred_share": 1.0,
         "search.mutation_rate": 1.0,
-        "search.mutation_scale": 0.7,
+        "search.mutation_scale": 1.0,
+        "search.mutated_genes": 2,
     },
     "bp-plus": _PLUS | {"search.algorithm": "random"},
     "naive": {"learner": "naive", "scaling": "none"},
@@ -68,3 +84,13 @@ PRESETS: dict[str, Settings] = {
     "forest": {"learner": "forest", "scaling": "zscore"},
     "sklearn-mlp": {"learner": "sklearn-mlp", "scaling": "zscore"},
 }
+
+
+def preset_under(name: str, overrides: Settings) -> Settings:
+    """A preset, adjusted so that one override is enough to change or turn off a part of it."""
+    settings = dict(PRESETS[name])
+    if "train.min_steps" in settings and overrides.get("train.trainer", "adam") != "adam":
+        settings |= _ONE_STEP_AN_EPOCH
+    if genes := settings.get("search.genes"):
+        settings["search.genes"] = [gene for gene in genes if overrides.get(_NEEDS[gene]) != 0]
+    return settings

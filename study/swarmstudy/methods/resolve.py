@@ -15,7 +15,7 @@ from swarmstudy.methods.layers import widths_applied, with_widths
 from swarmstudy.methods.method import LEARNERS, PARAMS, Method
 from swarmstudy.methods.plugin_settings import plugin_search
 from swarmstudy.methods.plugins import Plugin, capture, load
-from swarmstudy.methods.presets import FOR_ESTIMATORS, PRESETS, Settings
+from swarmstudy.methods.presets import FOR_ESTIMATORS, PRESETS, Settings, preset_under
 from swarmstudy.methods.validation import check_storable, validated
 
 # The keys that choose a part, which then brings settings of its own.
@@ -36,7 +36,8 @@ def resolve(
         raise unknown("preset", preset, PRESETS)
     if preset is None and "learner" not in overrides:
         raise UserError("it needs 'use', the name of a preset, or a 'learner'.")
-    given, misplaced = widths_applied((PRESETS[preset] if preset else FOR_ESTIMATORS) | overrides)
+    defaults = preset_under(preset, overrides) if preset else FOR_ESTIMATORS
+    given, misplaced = widths_applied(defaults | overrides)
     algorithm = _algorithm(given, overrides, folder, captured)
     estimator = _estimator(given, folder, captured)
     method = _method(given, algorithm, estimator)

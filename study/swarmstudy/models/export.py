@@ -14,14 +14,17 @@ from swarmstudy.files import replacing
 from swarmstudy.models.model import FORMAT_VERSION, Model
 
 _NETWORK_VARIABLES = "format_version W b activation output features categories labels"
-_SINCE_FORMAT_2 = "low high anchor target_anchor projection projection_mean"
+_SINCE_FORMAT_2 = "low high anchor target_anchor projection projection_mean blank_source blank_mean"
 
 
 def export_mat(model: Model, path: Path) -> None:
     """Numbers are doubles, vectors are rows, and positions count from 1."""
     if not isinstance(model.committee, Committee):
         raise UserError(f"Only networks can be exported, not '{model.settings['learner']}'.")
-    members, schema = model.committee.members, model.schema
+    committee, schema = model.committee, model.schema
+    # A member stands there once for each vote, so that the answer is a plain mean.
+    voters = zip(committee.members, committee.counts, strict=True)
+    members = [member for member, count in voters for _ in range(count)]
     network = members[0][0]
     weights, biases = np.empty((2, len(members), len(network.sizes) - 1), object)
     for number, (member, flat) in enumerate(members):

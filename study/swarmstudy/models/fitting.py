@@ -46,7 +46,7 @@ def fit_model(
     with threadpool_limits(1), np.errstate(all="ignore"):
         prepared = prepare(data, make_split(data, spec, seed, 0), method.preprocessing)
         try:
-            learnt, _ = learn(prepared.problem, trial_seed(seed, 0, 0))
+            [(learnt, _)] = learn(prepared.problem, [trial_seed(seed, 0, 0)])
         except (DivergedError, ValueError) as error:
             raise UserError(f"{name}: {last_line(error).removesuffix('.')}.") from None
     return Model(data.schema, method.settings, prepared.encoder, learnt)

@@ -82,16 +82,21 @@ class Model(Predictor):
         """An existing file is replaced only if it is a model."""
         check_model_output(as_path(path))
         if isinstance(self.committee, Committee):
-            sizes, weights = self.committee.sizes, self.committee.weights
+            sizes, weights, votes = (
+                self.committee.sizes,
+                self.committee.weights,
+                self.committee.votes,
+            )
         else:
             from swarmstudy.models.stored_estimators import to_bytes  # imports scikit-learn
 
-            sizes, weights = None, np.frombuffer(to_bytes(self.committee), np.uint8)
+            sizes, weights, votes = None, np.frombuffer(to_bytes(self.committee), np.uint8), None
         about = {
             "format_version": FORMAT_VERSION,
             "columns": asdict(self.schema),
             "settings": self.settings,
             "sizes": sizes,
+            "votes": votes,
             "encoder": self.encoder.json,
         }
         with replacing(Path(path)) as file:
@@ -140,7 +145,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 def _restored(schema: Schema, about: dict[str, Any], weights: np.ndarray) -> Model:
     if about["sizes"] is not None:
-        stored = StoredModel(about["sizes"], weights, about["encoder"])
+        stored = StoredModel(about["sizes"], weights, about["encoder"], about.get("votes"))
         return Model.restore(schema, about["settings"], stored)
     from swarmstudy.models.stored_estimators import from_bytes  # imports scikit-learn
 

@@ -1,15 +1,18 @@
 """Trained networks with their preprocessing: numbers in, predictions out."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from swarmbp.base import Floats
 from swarmbp.committee import Committee
 from swarmbp.network import Network, Output
+from swarmstudy.cluster.cpus import usable_cpus
 from swarmstudy.data.dataset import Schema
 from swarmstudy.data.encoder import Encoder
 from swarmstudy.data.spreadsheet import as_labels
@@ -19,7 +22,9 @@ from swarmstudy.execution.trial import Learnt
 from swarmstudy.methods.presets import Settings
 from swarmstudy.models.doubts import Doubts
 
-_CHUNK_ROWS = 50_000
+_CHUNK_ROWS = 8192
+_MOST_THREADS = 8
+_MOST_VOTES = 10_000
 # A model of format 1 has no ranges. Z-scores are taken to have run this far either way.
 _DEVIATIONS = 3
 
@@ -47,16 +52,29 @@ class Predictor:
         ends = np.cumsum([network.length for network in networks])
         if ends[-1] != len(weights):
             raise ValueError("the weights do not fit the layer sizes")
+        votes = tuple(stored.votes) if stored.votes else None
+        if votes and (
+            len(votes) != len(networks) or not 0 < min(votes) <= max(votes) <= _MOST_VOTES
+        ):
+            raise ValueError("the votes do not fit the members")
         members = zip(networks, np.split(weights, ends[:-1]), strict=True)
         encoder = Encoder.of(json.loads(stored.encoder))
         if not len(encoder.low):
             encoder = _with_ranges(encoder, settings["scaling"])
-        return cls(schema, settings, encoder, Committee(tuple(members)))
+        return cls(schema, settings, encoder, Committee(tuple(members), votes))
 
     def outputs(self, features: Floats) -> Floats:
         """The committee's outputs (rows, outputs)."""
+
+        def of(piece: Floats) -> Floats:
+            return self.committee.outputs(self.encoder.inputs(piece)[:-1])
+
         pieces = np.array_split(features, range(_CHUNK_ROWS, len(features), _CHUNK_ROWS))
-        return np.concatenate([self.committee.outputs(self.encoder.inputs(p)[:-1]) for p in pieces])
+        if len(pieces) == 1 or not isinstance(self.committee, Committee):
+            return np.concatenate(list(map(of, pieces)))
+        # The products are too small for BLAS's own threads.
+        with threadpool_limits(1), ThreadPoolExecutor(min(_MOST_THREADS, usable_cpus())) as threads:
+            return np.concatenate(list(threads.map(of, pieces)))
 
     def probabilities(self, outputs: Floats) -> Floats:
         """(rows, all the schema's classes). Outputs other than softmax are scaled to sum to 1."""

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections import deque
 from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
@@ -18,6 +19,7 @@ from swarmstudy.report import plot_scores, style, tabulate, tuning_text
 from swarmstudy.report.figures import CaptionedFigure, DatasetFigures
 from swarmstudy.report.messages import Messages
 from swarmstudy.report.notes import design_note
+from swarmstudy.report.renderers import Renderers
 from swarmstudy.report.table_formats import table_files
 from swarmstudy.report.tabulate import MOST_ROWS
 from swarmstudy.report.verdict import rank_verdict, tally, verdicts
@@ -25,6 +27,7 @@ from swarmstudy.store.derived import DerivedFiles
 from swarmstudy.store.manifest import DatasetEntry, Manifest
 
 _MOST_REASONS = 20
+_MOST_WAITING_FIGURES = 8
 _TABLES = {
     "summary": tabulate.summary_table,
     "targets": tabulate.target_table,
@@ -32,15 +35,19 @@ _TABLES = {
 }
 
 
-def build_report(results: Results, language: str, out: DerivedFiles) -> list[str]:
+def build_report(
+    results: Results, language: str, out: DerivedFiles, renderers: Renderers
+) -> list[str]:
     """Returns the warnings that the page carries."""
     messages, manifest = Messages(language), results.manifest
     needs_font = language == "zh" or style.has_cjk(_figure_text(manifest))
     font = style.cjk_font() if needs_font else None
     warnings = [messages("no_font")] if needs_font and font is None else []
+    figures = _Figures(out, renderers, needs_font)
     with style.styled(font):
-        sections = [_section(results, entry, messages, out) for entry in manifest.datasets]
-        overall = _overall(results, messages, out) if len(results.ranks) else None
+        sections = [_section(results, each, messages, out, figures) for each in manifest.datasets]
+        overall = _overall(results, messages, out, figures) if len(results.ranks) else None
+        figures.write(leaving=0)
     reasons = results.trials.value_counts(["dataset", "method", "error"]).head(_MOST_REASONS)
     source = resources.files(__package__).joinpath("page.html").read_text("utf-8")
     page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined).render(
@@ -57,8 +64,31 @@ def build_report(results: Results, language: str, out: DerivedFiles) -> list[str
     return warnings
 
 
+class _Figures:
+    """Writes figures' files, in the order that they were added, while the next are drawn."""
+
+    def __init__(self, out: DerivedFiles, renderers: Renderers, needs_font: bool) -> None:
+        self.out, self.renderers, self.needs_font = out, renderers, needs_font
+        self.waiting: deque[tuple[CaptionedFigure, str, Any, dict[str, Any]]] = deque()
+
+    def add(self, shown: CaptionedFigure, dataset: str) -> dict[str, Any]:
+        """What the page needs of it, which is complete once it is written."""
+        entry = {"caption": shown.caption, "inches": shown.figure.get_figwidth()}
+        files = self.renderers.submit(shown.figure, self.needs_font)
+        self.waiting.append((shown, dataset, files, entry))
+        self.write(leaving=_MOST_WAITING_FIGURES)
+        return entry
+
+    def write(self, leaving: int) -> None:
+        while len(self.waiting) > leaving:
+            shown, dataset, files, entry = self.waiting.popleft()
+            rendered = files.result() or style.render(shown.figure)
+            entry["svg"] = base64.b64encode(rendered["svg"]).decode()
+            entry["file"] = self.out.write_figure(dataset, shown.name, rendered) + ".png"
+
+
 def _section(
-    results: Results, entry: DatasetEntry, messages: Messages, out: DerivedFiles
+    results: Results, entry: DatasetEntry, messages: Messages, out: DerivedFiles, figures: _Figures
 ) -> dict[str, Any]:
     tables, variants = [], results.manifest.variants
     cut = " " + messages("truncated", count=len(variants))
@@ -77,7 +107,7 @@ def _section(
     notes.append(design_note(entry, results.manifest.seeds, messages))
     if any(variant.axes for variant in variants):
         notes.append(messages("best_point_note"))
-    figures = DatasetFigures(FigureData(results, entry), messages)
+    drawn = DatasetFigures(FigureData(results, entry), messages)
     return {
         "name": entry.name,
         "verdicts": verdicts(results, entry.name, messages),
@@ -89,7 +119,7 @@ def _section(
             for tuning in results.tunings
             if tuning.dataset.name == entry.name and tuning.influences
         ],
-        "figures": [_saved(figure, entry.name, out) for figure in figures],
+        "figures": [figures.add(figure, entry.name) for figure in drawn],
     }
 
 
@@ -104,7 +134,9 @@ def _tuning(tuning: Tuning, messages: Messages, out: DerivedFiles) -> dict[str, 
     }
 
 
-def _overall(results: Results, messages: Messages, out: DerivedFiles) -> dict[str, Any]:
+def _overall(
+    results: Results, messages: Messages, out: DerivedFiles, figures: _Figures
+) -> dict[str, Any]:
     table, ranks = tabulate.rank_table(results, messages), results.ranks
     out.write_text_table("", "ranks", table_files(table))
     diagram = plot_scores.rank_diagram(ranks, ranks["p_value"].iloc[0] < ALPHA, messages)
@@ -115,18 +147,7 @@ def _overall(results: Results, messages: Messages, out: DerivedFiles) -> dict[st
         "reading": [],
         "tables": [(*table, "")],
         "tunings": [],
-        "figures": [_saved(CaptionedFigure("ranks", diagram, messages("ranks_caption")), "", out)],
-    }
-
-
-def _saved(shown: CaptionedFigure, dataset: str, out: DerivedFiles) -> dict[str, Any]:
-    """Write a figure's files, and return what the page needs of it."""
-    rendered = style.render(shown.figure)
-    return {
-        "svg": base64.b64encode(rendered["svg"]).decode(),
-        "caption": shown.caption,
-        "file": out.write_figure(dataset, shown.name, rendered) + ".png",
-        "inches": shown.figure.get_figwidth(),
+        "figures": [figures.add(CaptionedFigure("ranks", diagram, messages("ranks_caption")), "")],
     }
 
 

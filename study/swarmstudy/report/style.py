@@ -140,7 +140,8 @@ def render(figure: Figure) -> dict[str, bytes]:
     files = {}
     for suffix in "png", "svg", "pdf":
         buffer = io.BytesIO()
-        figure.savefig(buffer, format=suffix, dpi=300)
+        options: Any = {"pil_kwargs": {"compress_level": 3}} if suffix == "png" else {}  # 6 is slow
+        figure.savefig(buffer, format=suffix, dpi=300, **options)
         figure.set_layout_engine("none")
         files[suffix] = buffer.getvalue()
     return files

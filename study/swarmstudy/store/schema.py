@@ -36,6 +36,7 @@ _TYPES: dict[Any, pa.DataType] = {
     Integers: pa.list_(pa.int64()),
     Floats: pa.list_(pa.float64()),
     NDArray[np.float32]: pa.list_(pa.float32()),
+    tuple[int, ...]: pa.list_(pa.int32()),
     list[tuple[int, ...]]: pa.list_(pa.list_(pa.int32())),
 }
 

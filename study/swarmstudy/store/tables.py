@@ -14,7 +14,7 @@ from swarmstudy.execution.result import StoredModel
 from swarmstudy.methods.layers import with_widths
 from swarmstudy.store import schema
 from swarmstudy.store.index import Index
-from swarmstudy.store.manifest import KEYS, NAMES
+from swarmstudy.store.manifest import KEYS, NAMES, Manifest
 from swarmstudy.store.setting_columns import of_configuration, setting_columns
 
 
@@ -26,7 +26,8 @@ def trials(index: Index) -> pd.DataFrame:
     names = pd.concat(places)[[*NAMES, "number"]]
     stored = pa.concat_tables(pieces).take(names.index.argsort())
     del places, pieces  # a large study's memory peaks here
-    names, stored = names.sort_index(ignore_index=True), stored.to_pandas()
+    names = names.sort_index(ignore_index=True)
+    stored = _with_feature_names(stored, names["dataset"], index.manifest).to_pandas()
     settings = _settings_of_trials(configurations, names.pop("number"), stored.pop("settings"))
     names.insert(0, "study", index.manifest.name)
     return pd.concat([names, stored, settings], axis=1)
@@ -92,6 +93,20 @@ def write(file: BinaryIO, content: pd.DataFrame | Iterator[pa.Table]) -> None:
         writer.write_table(first)
         for piece in filter(len, content):
             writer.write_table(piece)
+
+
+def _with_feature_names(stored: pa.Table, datasets: pd.Series, manifest: Manifest) -> pa.Table:
+    """`chosen_features` are stored as positions."""
+    names = [[column.name for column in entry.columns.features] for entry in manifest.datasets]
+    starts = np.cumsum([0, *map(len, names)])
+    numbers = pd.Index([entry.name for entry in manifest.datasets]).get_indexer(datasets)
+    chosen = stored["chosen_features"].combine_chunks()
+    owners = pc.list_parent_indices(chosen).to_numpy()
+    positions = starts[numbers[owners]] + chosen.flatten().to_numpy()
+    flat = pa.array([name for each in names for name in each], pa.string()).take(positions)
+    offsets = np.r_[0, pc.list_value_length(chosen).fill_null(0).to_numpy().cumsum()]
+    named = pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), flat, mask=chosen.is_null())
+    return stored.set_column(stored.column_names.index("chosen_features"), "chosen_features", named)
 
 
 def _unrolled(lists: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:

@@ -83,7 +83,7 @@ def run_fit(batch: FitBatch, number: int, prepared: Prepared) -> TrialResult:
     fit, root_seed = batch.trials[number], batch.configuration.root_seed
     stream = np.random.SeedSequence([root_seed, _FIT_STREAM, batch.split - ALL_ROWS, fit.fold])
     learn, started = learner_of(fit.method), time.perf_counter()
-    outputs = outputs_of(learn(prepared.problem, stream)[0], prepared.test_inputs)
+    outputs = outputs_of(learn(prepared.problem, [stream])[0][0], prepared.test_inputs)
     predicted = prepared.encoder.decode(outputs, prepared.test_origins)
     scores = score(prepared.test_truth, predicted)
     if prepared.test_truth.ndim == 1:
