@@ -91,4 +91,6 @@ if __name__ == "__main__":
         for group in sys.argv[3:]:
             for name, features, truth in tables(Path(sys.argv[1]), group):
                 for fit in fits(json.loads(sys.argv[2]), features, truth, group != "regression"):
-                    print(json.dumps({"group": group, "dataset": name} | fit), file=out)
+                    print(
+                        json.dumps({"group": group, "dataset": name} | fit, default=float), file=out
+                    )

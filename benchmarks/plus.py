@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import pandas as pd
@@ -46,19 +46,24 @@ def measure(data: Path) -> Iterator[str]:
         )
         return pd.read_json(io.StringIO(lines), lines=True)
 
+    accuracies = {}
     with ThreadPoolExecutor(2) as threads:
-        running = {name: threads.submit(fits, *each) for name, each in entrants.items()}
-        table = pd.concat({name: each.result() for name, each in running.items()}, names=["who"])
-    by_set = table.groupby(["group", "dataset", "who"]).mean()
-    classes, regression, noisy = (by_set.loc[group] for group in _ALL)
-    summary = classes.groupby("who")[["accuracy", "log_loss"]].mean()
-    summary["rmse"] = regression.groupby("who")["rmse"].agg(stats.gmean)
-    summary["noisy"] = noisy.groupby("who")["accuracy"].mean()
-    summary["seconds"] = pd.concat([classes, regression]).groupby("who")["seconds"].mean()
-    yield summary.loc[list(entrants)].round(4).to_string()
-    for name, scores in ("clean", classes), ("noisy", noisy):
-        by_who = scores["accuracy"].unstack()
-        for other in by_who.columns.drop("gapso-plus"):
-            gains = by_who["gapso-plus"] - by_who[other]
+        running = {threads.submit(fits, *each): name for name, each in entrants.items()}
+        for finished in as_completed(running):
+            by_set = finished.result().groupby(["group", "dataset"]).mean()
+            accuracies[running[finished]] = by_set["accuracy"].dropna()
+            yield f"{running[finished]}: {_summary(by_set)}"
+    ours = accuracies.pop("gapso-plus")
+    for other, theirs in accuracies.items():
+        for group, gains in (ours - theirs).dropna().groupby("group"):
             low, high = stats.ttest_1samp(gains, 0).confidence_interval()
-            yield f"{name}, against {other}: {gains.mean():+.2f} [{low:+.2f}, {high:+.2f}]"
+            yield f"{group}, against {other}: {gains.mean():+.2f} [{low:+.2f}, {high:+.2f}]"
+
+
+def _summary(by_set: pd.DataFrame) -> str:
+    means = by_set.groupby("group").mean().reindex(_ALL)
+    return (
+        f"accuracy {means['accuracy']['classes']:.2f}, log-loss {means['log_loss']['classes']:.4f},"
+        f" RMSE {stats.gmean(by_set['rmse'].dropna()):.4f}, noisy {means['accuracy']['noisy']:.2f},"
+        f" {by_set['seconds'][list(_CLEAN)].mean():.3f} s"
+    )

@@ -16,7 +16,7 @@ from swarmbp.rows import Rows
 Measure = Literal["error+mse", "mse", "sse", "cross-entropy", "f1"]
 
 MSE_SHARE = 0.1
-_BLOCK_FLOATS = 200_000
+_BLOCK_FLOATS = 400_000
 _LEAST_PROBABILITY = 1e-30
 
 
@@ -116,7 +116,7 @@ def _tally_softmax(block: _Block, labels: Integers, measure: Measure, tallies: F
     """
     logits, (true, total, squares) = block.logits, block.planes
     logits -= np.maximum.reduce(logits, 0, out=total)
-    logits.take(block.true_cells(labels), out=true, mode="wrap")
+    logits.take(cells := block.true_cells(labels), out=true, mode="wrap")
     if measure == "error+mse":
         # A row of NaN has no zero, and could hide another member's tie from the count.
         untied = np.count_nonzero(logits == 0) == true.size and np.isfinite(total).all()
@@ -127,9 +127,10 @@ def _tally_softmax(block: _Block, labels: Integers, measure: Measure, tallies: F
     if measure == "cross-entropy":
         tallies[:, 0] += np.subtract(np.log(total, out=total), true, out=true).sum(1)
         return
+    logits.take(cells, out=true, mode="wrap")
     np.add.reduce(np.square(logits, out=logits), 0, out=squares)
     squares /= total
-    squares -= np.exp(true, out=true)
+    squares -= true
     squares -= true
     squares /= total
     squares += 1

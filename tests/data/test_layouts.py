@@ -411,3 +411,13 @@ def test_test_targets_may_lack_the_last_class(here):
 def test_a_header_of_wavelengths_alone(sheet):
     spectra = np.random.default_rng(0).random((30, 12)).round(3).tolist()
     assert sheet([np.geomspace(900, 1700, 12).round(1).tolist(), *spectra]).facts()["rows"] == 30
+
+
+@pytest.mark.parametrize(("columns", "blanks"), [(2, 0.2), (2, 0.5), (4, 0.5)])
+@pytest.mark.parametrize("seed", range(6))
+def test_samples_with_many_or_only_blank_inputs_are_no_second_table(here, columns, blanks, seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(100, columns)).round(2)).add_prefix("x")
+    table = table.mask(rng.random(table.shape) < blanks).assign(y=rng.choice(["a", "b"], 100))
+    table.to_csv("d.csv", index=False)
+    np.testing.assert_array_equal(read(here / "d.csv").data.features, table.drop(columns="y"))

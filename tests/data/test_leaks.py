@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import swarmstudy
 from helpers import QUICK_BP, QUICK_PLUS, blobs, read, run, save, study
-from swarmbp import pipeline
+from swarmbp import searching
 from swarmstudy import UserError
 from swarmstudy.data.serial import drifts, neighbours_depend
 from swarmstudy.data.splits import make_split
@@ -96,13 +96,13 @@ def test_copies_in_other_groups_or_in_the_test_file_are_left_out(here):
 
 @pytest.mark.parametrize("interface", ["run", "fit", "estimator"])
 def test_inner_folds_keep_copies_together(here, cli, monkeypatch, interface):
-    evaluators, evaluator = [], pipeline.GenomeEvaluator
+    evaluators, evaluator = [], searching.GenomeEvaluator
 
     def recorded(*arguments):
         evaluators.append(evaluator(*arguments))
         return evaluators[-1]
 
-    monkeypatch.setattr(pipeline, "GenomeEvaluator", recorded)
+    monkeypatch.setattr(searching, "GenomeEvaluator", recorded)
     (table := copied()).to_csv("d.csv", index=False)
     if interface == "run":
         run(study(splits=1, seeds=1, data=[{"path": "d.csv"}], methods=[QUICK_PLUS]), "out")
@@ -110,7 +110,7 @@ def test_inner_folds_keep_copies_together(here, cli, monkeypatch, interface):
         cli("fit", "d.csv", "--out", "m.npz", "--set", "committee=2")
     else:
         swarmstudy.GAPSOClassifier(settings={"committee": 2}).fit(table.iloc[:, :5], table["y"])
-    assert len(evaluators[0].folds) == 3
+    assert len(evaluators[0].folds) == 4
     for training, validation in evaluators[0].folds:
         assert not set(map(bytes, training.inputs.T)) & set(map(bytes, validation.inputs.T))
 

@@ -66,6 +66,7 @@ def blend(parents: Floats, rate: float, rng: np.random.Generator) -> None:
     first, second = parents[0::2], parents[1::2]
     alpha = rng.random(first.shape, np.float32)
     alpha[rng.random(len(first)) >= rate] = 1
-    shift = (1 - alpha) * (second - first)
+    shift = np.subtract(1, alpha, out=alpha)
+    shift *= second - first
     first += shift
     second -= shift

@@ -50,7 +50,7 @@ class GAPSO(Algorithm):
         count = int(self.bred_share * space.population + 0.5)
         pairs = count // 2
         worst = swarm.own_scores.argsort(kind="stable")[space.population - count :][: 2 * pairs]
-        children = swarm.positions[worst]
+        children = swarm.positions.take(worst, axis=0)
         blend(children, self.crossover_rate, rng)
         if len(mutated := (rng.random(pairs) < self.mutation_rate).repeat(2).nonzero()[0]):
             noise = rng.standard_normal((len(mutated), children.shape[1]), np.float32)

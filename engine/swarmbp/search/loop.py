@@ -75,8 +75,9 @@ class _Search:
             finite = np.isfinite(scores)
             mean = scores[finite].mean() if finite.any() else np.inf
             scores[~finite] = np.inf
-        if len(self.kept) < self.keep or scores[scores.argmin()] < self.kept_scores[-1]:
-            self._keep_best(scores)
+        top = scores.argmin()
+        if len(self.kept) < self.keep or scores[top] < self.kept_scores[-1]:
+            self._keep_best(scores, top)
         self.evaluations += len(scores)
         self.best_curve.append(best := self.kept_scores[0])
         self.mean_curve.append(mean)
@@ -99,7 +100,10 @@ class _Search:
         affordable = population[: self.budget - self.evaluations]
         self.population = affordable.astype(np.float32, copy=False)
 
-    def _keep_best(self, scores: Floats) -> None:
+    def _keep_best(self, scores: Floats, best: np.intp) -> None:
+        if self.keep == 1:  # the usual case, in most generations
+            self.kept, self.kept_scores = self.population[best, None].copy(), scores[[best]]
+            return
         top = scores.argsort(kind="stable")[: self.keep]
         pooled = np.concatenate([self.kept_scores, scores[top]])
         order = pooled.argsort(kind="stable")[: self.keep]

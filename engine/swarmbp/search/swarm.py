@@ -13,13 +13,14 @@ class Swarm:
         self.own_best = positions.copy()
         self.own_scores = np.full(len(positions), np.inf)
         self._leader, self._leading_score = 0, np.inf
-        self._slowest, self._fastest = -speed_limit, speed_limit
+        self._fastest = np.tile(speed_limit, (len(positions), 1))  # twice as fast as broadcasting
+        self._slowest = -self._fastest
         self._pull = np.empty_like(positions)
 
     def remember(self, scores: Floats) -> None:
         """Update the own bests and the swarm's best; a tie keeps the older one."""
         improved = (scores < self.own_scores).nonzero()[0]
-        self.own_best[improved] = self.positions[improved]
+        self.own_best[improved] = self.positions.take(improved, axis=0)
         np.minimum(self.own_scores, scores, out=self.own_scores)
         best = int(scores.argmin())
         if scores[best] < self._leading_score:

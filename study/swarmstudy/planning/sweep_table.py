@@ -1,6 +1,7 @@
 """A [methods.sweep] table -> a checked sweep."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -58,7 +59,7 @@ def sampler_algorithm(sampler: str, folder: Path, captured: dict[str, Plugin]) -
     """None for the two samplers that need no population."""
     if ":" not in sampler:
         return None if sampler in ("tpe", "random") else ALGORITHMS[sampler]()
-    if sampler.startswith("optuna"):
+    if re.match("optuna[.:]", sampler):
         raise UserError('of Optuna\'s samplers there is TPE, which is `sampler = "tpe"`.')
     if sampler not in captured:
         captured[sampler] = capture(sampler, folder)

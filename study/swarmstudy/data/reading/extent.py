@@ -16,7 +16,7 @@ from swarmstudy.data.reading.table import Table
 from swarmstudy.errors import UserError
 
 _MOST_BREAKS, _SAMPLE_ROWS, _SAMPLE_COLUMNS, _LEAST_TABLE_ROWS = 50, 200, 20, 5
-_SAME_SHAPE = 0.999
+_SAME_SHAPE, _NEARLY_ALWAYS = 0.999, 0.95
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ def find_extent(
         parted = at > 0 and (rows[at] - rows[at - 1] > 1 or is_text[at - 1])
         lone = grid.filled[rows[at]].sum() == 1 and len(numeric) > 1
         is_text[at] = parted or lone or grid.rows(rows[at : at + 1])[0] in top
+    is_text &= ~_bare_samples(grid, rows, numeric)
     data, text = rows[~is_text], rows[is_text]
     # A lone cell outside the numbers may be a sample's, which its column will show.
     skipped = text[grid.filled[np.ix_(text, np.array(numeric, int))].any(1)]
@@ -64,7 +65,7 @@ def find_extent(
         unseen = [row for row in between if row not in top]
         columns = grid.filled[above[:_SAMPLE_ROWS]].any(0)
         headed = any(sum(map(bool, row)) > max(1, columns.sum() / 2) for row in unseen)
-        reshaped = (len(block) > 1 or block[0] == data[-1]) and _other_columns(grid, block, columns)
+        reshaped = (len(block) > 1 or block[0] == data[-1]) and _other_columns(grid, block, above)
         other = headed or reshaped or _rescaled(grid, above, block)
         retitled = 0 < len(unseen) < len(between) or any(
             names.is_test_part("".join(r)) for r in unseen
@@ -118,9 +119,26 @@ def heading_rows(grid: Grid, rows: Integers, numeric: list[int]) -> np.ndarray:
     return np.asarray(mask)
 
 
-def _other_columns(grid: Grid, block: Integers, columns: np.ndarray) -> bool:
-    theirs = grid.filled[block[:_SAMPLE_ROWS]].mean(0) > 0.5
-    return bool((theirs & ~columns).any() or 2 * (theirs & columns).sum() <= columns.sum())
+def _bare_samples(grid: Grid, rows: Integers, numeric: list[int]) -> np.ndarray:
+    """A mask over `rows` of those whose only cell is one that fuller rows have there too."""
+    filled = grid.filled_in(rows)
+    lone = np.count_nonzero(filled, axis=1) == 1
+    bare = np.zeros(len(rows), bool)
+    for index in np.setdiff1d(np.flatnonzero(filled[lone].any(0)), numeric).tolist():
+        cells = grid.column(index, rows)
+        known = pc.is_in(cells, cells.filter(pa.array(~lone))).to_numpy(zero_copy_only=False)
+        bare |= lone & filled[:, index] & known
+    return bare
+
+
+def _other_columns(grid: Grid, block: Integers, above: Integers) -> bool:
+    """Whether the block fills new columns, or lacks half of those that were nearly always filled.
+
+    Cells that are often missing above are no evidence of either.
+    """
+    ours, theirs = (grid.filled[rows[:_SAMPLE_ROWS]].mean(0) for rows in (above, block))
+    lacking = (ours >= _NEARLY_ALWAYS) & (theirs <= 0.5)
+    return bool(((theirs > 0.5) & (ours == 0)).any() or 2 * lacking.sum() >= np.count_nonzero(ours))
 
 
 def _rescaled(grid: Grid, above: Integers, block: Integers) -> bool:

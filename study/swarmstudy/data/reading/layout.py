@@ -141,7 +141,8 @@ def _remark_rows(grid: Grid, kept: list[int], titles: Row, rows: Integers) -> np
         remarks[own] = [is_word(cell) and outline(cell) not in outlines for cell in cells]
     if len(kept) > 2 and (counts > 1).any():  # such as a mean under the last column
         end = np.flatnonzero(counts > 1)[-1] + 1
-        remarks[end:] |= filled[end:, -1]
+        cells = grid.column(kept[-1], rows[end:]).to_pylist()
+        remarks[end:] |= np.array(list(map(is_number, cells)), bool)
     if any(titles):
         again = np.arange(len(rows))
         for index, title in zip(kept[:8], titles, strict=False):
