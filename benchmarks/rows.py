@@ -22,7 +22,7 @@ def measure(data: Path) -> Iterator[str]:
             study = {"data": [{"path": "big.csv"}], "methods": [{"use": preset}]}
             out = f"{preset}{rows}"
             if preset == "gapso-plus":  # its memory does not depend on these, and its time does
-                study["methods"][0] |= {"committee": 2, "train": {"epochs": 5}}
+                study["methods"][0] |= {"committee": 2, "train": {"epochs": 2}}
             cost = run_command(study | {"splits": 1, "seeds": 1}, out, "--cluster", "serial")
             trial = swarmstudy.load(out).trials["seconds"][0]
             yield (

@@ -22,7 +22,7 @@ Distributor = Callable[[GenomeEvaluator], AbstractContextManager[Evaluator]]
 
 _MOST_TEAMS = 32
 # A stand-in is judged alone, and a mean of networks needs less decay than one network does.
-_MEMBERS_DECAY = 0.5
+_MEMBERS_DECAY = 0.25
 
 
 @dataclass(frozen=True)
