@@ -10,7 +10,7 @@ from swarmbp.base import Floats
 from swarmbp.fitness import Fitness, Measure
 from swarmbp.folds import search_folds
 from swarmbp.genome import Genome
-from swarmbp.learning import Lesson, Member, Trained
+from swarmbp.learning import Member, PopulationTrainer, Trained
 from swarmbp.recipe import Problem, Recipe
 
 
@@ -74,11 +74,11 @@ class GenomeEvaluator:
         tallies: list[list[Floats]] = [[] for _ in genomes]
         for fold, (training, scored) in enumerate(self.folds):
             candidates = (self.genome.decode(genome, fold, search.width) for genome in genomes)
-            lesson = Lesson(
+            trainer = PopulationTrainer(
                 self.recipe, self.problem, training, search.epochs, may_decorrelate=False
             )
             seed = np.random.SeedSequence([1, fold])
-            trained = lesson.train([Member(each, seed) for each in candidates])
+            trained = trainer.train([Member(each, seed) for each in candidates])
             for network in {each.network for each in trained}:
                 alike = [number for number, each in enumerate(trained) if each.network == network]
                 fitness = Fitness(network, scored, self.measure)

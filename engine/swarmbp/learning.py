@@ -48,8 +48,8 @@ def stack_size(recipe: Recipe, network: Network, rows: int) -> int:
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """The `rows` of a problem that members learn from, and those that tell them when to stop."""
+class PopulationTrainer:
+    """Members learn from these `rows` of the problem; `validation` rows tell them when to stop."""
 
     recipe: Recipe
     problem: Problem

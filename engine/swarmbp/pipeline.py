@@ -10,10 +10,10 @@ from swarmbp.base import Floats, Integers
 from swarmbp.committee import Committee
 from swarmbp.folds import held_out_runs
 from swarmbp.genome import Candidate
-from swarmbp.learning import Lesson, Member, Trained, stack_size
+from swarmbp.learning import Member, PopulationTrainer, Trained, stack_size
 from swarmbp.recipe import Problem, Recipe
 from swarmbp.search.loop import SearchResult
-from swarmbp.searching import Distributor, Findings, find, searches_in_step
+from swarmbp.searching import Distributor, SearchOutcome, find, searches_in_step
 from swarmbp.training.loop import check_finite
 from swarmbp.weighing import OutOfFold, Team, apportion
 
@@ -67,7 +67,7 @@ def fit(
     """One result for each seed, the same as it would get alone. `searching` wraps that step."""
     search_seeds, training_seeds = zip(*(seed.spawn(2) for seed in seeds), strict=True)
     with searching or nullcontext():
-        findings = find(recipe, problem, search_seeds, distribute)
+        outcomes = find(recipe, problem, search_seeds, distribute)
     rows, validation, size = problem.known, None, recipe.committee
     held_out: Sequence[range] = []
     if recipe.train.patience:
@@ -78,15 +78,17 @@ def fit(
     blind = held_out if held_out and not validation else [None] * size
     members = [
         Member(*each)
-        for found, seed in zip(findings, training_seeds, strict=True)
+        for found, seed in zip(outcomes, training_seeds, strict=True)
         for each in zip(found.candidates, seed.spawn(size), blind, strict=True)
     ]
-    trained = Lesson(recipe, problem, rows, recipe.train.epochs, validation).train(members)
+    trained = PopulationTrainer(recipe, problem, rows, recipe.train.epochs, validation).train(
+        members
+    )
     for each in trained:
         check_finite(recipe.train.trainer, each.weights, each.losses)
     return [
         _result(recipe, problem, found, Team(trained[start : start + size], held_out))
-        for start, found in zip(range(0, len(trained), size), findings, strict=True)
+        for start, found in zip(range(0, len(trained), size), outcomes, strict=True)
     ]
 
 
@@ -94,7 +96,7 @@ def _calibrates(recipe: Recipe, problem: Problem) -> bool:
     return recipe.calibrate and problem.known.labels is not None
 
 
-def _result(recipe: Recipe, problem: Problem, found: Findings, members: Team) -> FitResult:
+def _result(recipe: Recipe, problem: Problem, found: SearchOutcome, members: Team) -> FitResult:
     columns = None
     if scales := [c.column_scales for c in found.candidates if c.column_scales is not None]:
         mean = np.mean(scales, axis=0)

@@ -53,14 +53,11 @@ class NeighbourVote:
         ring = rng.permutation(count)
         places = np.unique(np.arange(_MOST_ROWS) * count // _MOST_ROWS)
         self.judged = ring[places]
-        self.voters = ring[
-            (places + np.arange(1, max(2, min(count, _VOTERS + 1)))[:, None]) % count
-        ]
+        steps = np.arange(1, max(2, min(count, _VOTERS + 1)))
+        self.voters = ring[(places + steps[:, None]) % count]
         self.distances = np.zeros((problem.columns, self.voters.size), np.float32)
-        plain = problem.input_columns[: len(problem.input_columns) - problem.ramps]
-        for column, values in zip(
-            plain, np.ascontiguousarray(known.inputs[: len(plain)]), strict=True
-        ):
+        plain = np.ascontiguousarray(known.inputs[: -1 - problem.ramps])
+        for column, values in zip(problem.input_columns, plain, strict=False):
             self.distances[column] += np.abs(values[self.voters] - values[self.judged]).ravel()
         self.distances /= self.distances.mean(1, keepdims=True) + _TINY
         self.votes = np.ascontiguousarray(known.targets[:, self.voters].T)

@@ -26,7 +26,7 @@ _MEMBERS_DECAY = 0.25
 
 
 @dataclass(frozen=True)
-class Findings:
+class SearchOutcome:
     """Of one seed. `searches` has one, or one a member; `teams` are the networks that they kept."""
 
     candidates: list[Candidate]
@@ -45,11 +45,11 @@ def find(
     problem: Problem,
     seeds: Sequence[np.random.SeedSequence],
     distribute: Distributor,
-) -> list[Findings]:
+) -> list[SearchOutcome]:
     search = recipe.search
     if (algorithm := search.algorithm) is None:
         plain = Candidate(recipe.network(problem.known), recipe.train.decay, recipe.ramp_scale)
-        return [Findings([plain] * recipe.committee) for _ in seeds]
+        return [SearchOutcome([plain] * recipe.committee) for _ in seeds]
     if len(seeds) > 1 and not searches_in_step(recipe):
         return [find(recipe, problem, [seed], distribute)[0] for seed in seeds]
     streams = [np.random.default_rng(seed) for seed in seeds]
@@ -68,9 +68,9 @@ def find(
         ]
     if keeper.kept:
         candidates, teams = _weighed(recipe, problem, genome, keeper.kept)
-        return [Findings(candidates, by_run[0], screenings, teams)]
+        return [SearchOutcome(candidates, by_run[0], screenings, teams)]
     return [
-        Findings(_in_turn(recipe, genome, searches), list(searches), screenings)
+        SearchOutcome(_in_turn(recipe, genome, searches), list(searches), screenings)
         for searches in zip(*by_run, strict=True)
     ]
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 from helpers import rows_of
 from swarmbp.folds import held_out_runs, known_folds
 from swarmbp.genome import Candidate
-from swarmbp.learning import Lesson, Member, Trained
+from swarmbp.learning import Member, PopulationTrainer, Trained
 from swarmbp.network import Network
 from swarmbp.recipe import Problem, Recipe, Training
 from swarmbp.screening import NeighbourVote
@@ -30,9 +30,9 @@ def table(rows, classes, seed=0):
     return rows_of(features, truth, classes)
 
 
-def lesson(rows, trainer, epochs=6, validation=None, **training):
+def trainer_on(rows, trainer, epochs=6, validation=None, **training):
     recipe = Recipe(train=Training(trainer, **training))
-    return Lesson(recipe, Problem(rows, len(rows), ramps=1), rows, epochs, validation)
+    return PopulationTrainer(recipe, Problem(rows, len(rows), ramps=1), rows, epochs, validation)
 
 
 @given(
@@ -61,7 +61,7 @@ def test_a_member_does_not_depend_on_its_neighbours(
         for at, (decay, ramp_scale) in enumerate([(0, 1), (2, 0.5), (1, 1), (30, 2)])
     ]
     validation = table(11, classes, 1) if patience else None
-    taught = lesson(table(rows, classes), trainer, 6, validation, patience=patience, goal=0.3)
+    taught = trainer_on(table(rows, classes), trainer, 6, validation, patience=patience, goal=0.3)
     together = taught.train(members)
     assert [np.isfinite(each.weights).all() for each in together] == [True, True, False, True]
     for member, stacked in zip(members, together, strict=True):
@@ -73,7 +73,7 @@ def test_a_member_does_not_depend_on_its_neighbours(
 def test_each_member_stops_by_itself():
     network, seed = Network((4, 8, 1), output="linear"), np.random.SeedSequence(0)
     members = [Member(Candidate(network, decay, 1), seed) for decay in (0, 1000)]
-    free, held_back = lesson(table(50, None), SCG(min_gradient=0), 30, goal=0.2).train(members)
+    free, held_back = trainer_on(table(50, None), SCG(min_gradient=0), 30, goal=0.2).train(members)
     assert free.losses[-1] <= 0.2 < free.losses[-2]
     assert len(free.losses) < len(held_back.losses)
 
@@ -84,7 +84,7 @@ def test_rows_that_are_held_out_teach_nothing(trainer):
     changed.inputs[:-1, 5:12] = 7
     changed.targets[:, 5:12] = changed.targets[::-1, 5:12]
     member = Member(Candidate(Network((4, 5, 3)), 1, 1), np.random.SeedSequence(0), range(5, 12))
-    first, second = (lesson(each, trainer).train([member])[0] for each in (rows, changed))
+    first, second = (trainer_on(each, trainer).train([member])[0] for each in (rows, changed))
     np.testing.assert_array_equal(first.weights, second.weights)
 
 
@@ -99,7 +99,7 @@ def test_decorrelating_reaches_the_same_ridge_solution_sooner():
     errors = []
     for decorrelate in True, False:
         trainer = Adam(rate=0.05, cooldown=0.3, decorrelate=decorrelate)
-        taught = lesson(rows_of(features, target), trainer, 200)
+        taught = trainer_on(rows_of(features, target), trainer, 200)
         (trained,) = taught.train([Member(candidate, np.random.SeedSequence(0))])
         errors.append(np.abs(trained.weights[:4] - ridge.coef_ * scales).max())
     assert errors[0] < 0.01 < 0.1 < errors[1]

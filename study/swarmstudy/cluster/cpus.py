@@ -8,7 +8,7 @@ _SLURM_VARIABLES = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE")
 
 def usable_cpus() -> int:
     """Within affinity, cpuset, a container's quota and a SLURM allocation; one at least."""
-    import joblib  # slow to import, and only a machine that starts Ray needs it
+    import joblib  # slow to import, and most commands do without it
 
     stated = (os.environ.get(name, "") for name in _SLURM_VARIABLES)
     allocated = [int(count) for count in stated if count.isdecimal()]
