@@ -67,13 +67,9 @@ class BatchRunner:
     ) -> list[TrialResult]:
         """That trial, stacked with the next seeds of its split where that saves time."""
         configuration, split = batch.configuration, int(batch.trials[number, 0])
-        which, method = (
-            (configuration.split_spec, configuration.root_seed, split),
-            configuration.method,
-        )
-        prepared = self._prepare(
-            data, configuration.data_digest, make_split, which, method.preprocessing
-        )
+        which = configuration.split_spec, configuration.root_seed, split
+        method, digest = configuration.method, configuration.data_digest
+        prepared = self._prepare(data, digest, make_split, which, method.preprocessing)
         stacks = method.learner == "network" and not method.plugins
         most = seeds_at_once(method.recipe, prepared.problem) if stacks else 1
         following = batch.trials[number : number + most].tolist()

@@ -19,7 +19,7 @@ LEARNERS = ("network", "naive", "svm", "forest", "sklearn-mlp")
 PARAMS = "params."
 # These turn a step off, so they count even where the rest of its settings do not.
 _SWITCHES = ("search.algorithm", "train.epochs")
-_FOR_ESTIMATORS = ("differences", "components", "mark_missing")
+_ENCODING_KEYS = ("differences", "components", "mark_missing")
 _NAMES: dict[type, str] = {kind: name for name, kind in (ALGORITHMS | TRAINERS).items()}
 
 
@@ -81,7 +81,7 @@ class Method:
         keys = self.all_settings.keys()
         if self.learner != "network":
             used = {"learner", "scaling", *(["hidden"] if self.learner == "sklearn-mlp" else [])}
-            used |= set() if self.learner == "naive" else {*_FOR_ESTIMATORS, *self.params}
+            used |= set() if self.learner == "naive" else {*_ENCODING_KEYS, *self.params}
             return dict.fromkeys(keys - used, f"the learner is '{self.learner}'")
         reasons = {} if self.preprocessing.ramps else {"ramp_scale": "ramps is 0"}
         reasons |= dict.fromkeys(self.params, "the learner is 'network'")

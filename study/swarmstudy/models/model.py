@@ -82,11 +82,8 @@ class Model(Predictor):
         """An existing file is replaced only if it is a model."""
         check_model_output(as_path(path))
         if isinstance(self.committee, Committee):
-            sizes, weights, votes = (
-                self.committee.sizes,
-                self.committee.weights,
-                self.committee.votes,
-            )
+            sizes, weights = self.committee.sizes, self.committee.weights
+            votes = self.committee.votes
         else:
             from swarmstudy.models.stored_estimators import to_bytes  # imports scikit-learn
 

@@ -45,7 +45,8 @@ def find_extent(
         parted = at > 0 and (rows[at] - rows[at - 1] > 1 or is_text[at - 1])
         lone = grid.filled[rows[at]].sum() == 1 and len(numeric) > 1
         is_text[at] = parted or lone or grid.rows(rows[at : at + 1])[0] in top
-    is_text &= ~_bare_samples(grid, rows, numeric)
+    if is_text.any():
+        is_text &= ~_bare_samples(grid, rows, numeric)
     data, text = rows[~is_text], rows[is_text]
     # A lone cell outside the numbers may be a sample's, which its column will show.
     skipped = text[grid.filled[np.ix_(text, np.array(numeric, int))].any(1)]
