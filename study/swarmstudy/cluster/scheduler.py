@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from swarmstudy.cluster.connect import connected
 from swarmstudy.cluster.driver import Reply, ReplyChannel
+from swarmstudy.cluster.nodes import check_nodes
 from swarmstudy.cluster.shipping import code_digest
 from swarmstudy.cluster.worker import run_batch
 from swarmstudy.errors import RESUMES, RunStoppedError, last_line
@@ -37,7 +38,9 @@ _RECOUNT_SECONDS = 1.0
 def run(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[list[TrialResult]]:
     """Yields finished trials, and an empty list now and then as a sign of life."""
     # Sweeps are judged here, and threads would change the order of their sums.
-    with connected(channel, cpus, work.needs), threadpool_limits(1):
+    with connected(channel, cpus), threadpool_limits(1):
+        if channel.cluster != "local":
+            check_nodes(channel, work.needs)
         scheduler = _Scheduler(channel, work, cpus)
         backlog = scheduler.backlog
         try:
