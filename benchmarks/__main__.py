@@ -6,7 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
+from swarmstudy.execution.threads import one_thread
 
 NAMES = (
     "search",
@@ -40,7 +40,7 @@ data, home = arguments.data.resolve(), Path.cwd()
 modules = [importlib.import_module(f"benchmarks.{name}") for name in arguments.names or NAMES]
 for module in modules:
     print(f"\n## {module.__doc__.splitlines()[0]}", flush=True)
-    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+    with tempfile.TemporaryDirectory() as scratch, one_thread():
         os.chdir(scratch)  # peers leave log files where they run
         try:
             for line in module.measure(data):

@@ -2,13 +2,16 @@
 
 import gc
 import io
+import os
 import sys
 
 from swarmstudy.cli.interrupts import stopping_on_ctrl_c
 from swarmstudy.errors import RunStoppedError, UserError, from_system, printable_lines
+from swarmstudy.execution.threads import ACCELERATE_ENVIRONMENT
 
 
 def main() -> None:
+    os.environ.update(ACCELERATE_ENVIRONMENT)  # before the commands import NumPy
     from swarmstudy.cli.commands import app  # a cluster's head imports this package without typer
 
     # Imports and figures make many objects, and the default spends a tenth of a report on them.

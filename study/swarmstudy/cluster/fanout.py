@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 import ray
-from threadpoolctl import threadpool_limits
 
 from swarmbp.base import Floats
 from swarmbp.evaluator import Evaluation, Evaluator, GenomeEvaluator
+from swarmstudy.execution.threads import keep_one_thread
 
 # A share must take longer than this, a few round trips, to be worth a helper.
 _LEAST_SHARE_SECONDS = 0.015
@@ -27,7 +27,7 @@ _START_SECONDS = 30
 
 class _Helper:
     def start(self) -> None:
-        threadpool_limits(1)
+        keep_one_thread()
 
     def set_evaluator(self, evaluator: GenomeEvaluator) -> None:
         self.evaluator = evaluator

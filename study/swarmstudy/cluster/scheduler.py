@@ -8,7 +8,6 @@ from typing import Any
 
 import ray
 from ray import exceptions
-from threadpoolctl import threadpool_limits
 
 from swarmstudy.cluster.connect import connected
 from swarmstudy.cluster.driver import Reply, ReplyChannel
@@ -20,6 +19,7 @@ from swarmstudy.execution.backlog import Backlog, Work
 from swarmstudy.execution.batch import Batch
 from swarmstudy.execution.result import TrialResult
 from swarmstudy.execution.sweep.fits import FitBatch
+from swarmstudy.execution.threads import one_thread
 
 _LOSSES = (
     exceptions.WorkerCrashedError,
@@ -38,7 +38,7 @@ _RECOUNT_SECONDS = 1.0
 def run(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[list[TrialResult]]:
     """Yields finished trials, and an empty list now and then as a sign of life."""
     # Sweeps are judged here, and threads would change the order of their sums.
-    with connected(channel, cpus), threadpool_limits(1):
+    with connected(channel, cpus), one_thread():
         if channel.cluster != "local":
             check_nodes(channel, work.needs)
         scheduler = _Scheduler(channel, work, cpus)

@@ -6,7 +6,6 @@ import time
 from functools import cache
 
 import ray
-from threadpoolctl import threadpool_limits
 
 from swarmstudy.cluster.fanout import FanOut
 from swarmstudy.cluster.shipping import code_digest
@@ -15,6 +14,7 @@ from swarmstudy.execution.batch import Batch
 from swarmstudy.execution.result import TrialResult
 from swarmstudy.execution.runner import BatchRunner
 from swarmstudy.execution.sweep.fits import FitBatch
+from swarmstudy.execution.threads import keep_one_thread
 
 # Long enough to repay the start of the batch's helpers.
 _FANNED_BATCH_SECONDS = 3.0
@@ -34,7 +34,7 @@ def run_batch(
 
 @cache
 def _runner() -> BatchRunner:
-    threadpool_limits(1)  # threads would change the order of sums, and so the scores
+    keep_one_thread()
     threading.Thread(target=_end_with_raylet, args=(os.getppid(),), daemon=True).start()
     return BatchRunner(ray.get_runtime_context().get_node_id())
 

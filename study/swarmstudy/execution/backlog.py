@@ -6,14 +6,13 @@ from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.execution.batch import Batch
 from swarmstudy.execution.result import TrialResult
 from swarmstudy.execution.runner import BatchRunner
 from swarmstudy.execution.sweep.fits import FitBatch
 from swarmstudy.execution.sweep.run import StoredFits, SweepJob, SweepRun
+from swarmstudy.execution.threads import one_thread
 from swarmstudy.methods.method import packages_for
 
 _MOST_TRIALS = 2000
@@ -124,7 +123,7 @@ class Backlog:
 
 def run_serial(work: Work) -> Generator[list[TrialResult]]:
     backlog, runner = Backlog(work), BatchRunner("serial")
-    with threadpool_limits(1):  # threads would change the order of sums, and so the scores
+    with one_thread():
         while backlog.trials or backlog.has_sweeps:
             if known := backlog.advance():
                 yield known

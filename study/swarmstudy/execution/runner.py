@@ -6,7 +6,6 @@ from contextlib import nullcontext, suppress
 from itertools import takewhile
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from swarmbp.pipeline import seeds_at_once
 from swarmbp.searching import Distributor
@@ -18,6 +17,7 @@ from swarmstudy.execution.batch import Batch
 from swarmstudy.execution.prepared import Prepared, prepare
 from swarmstudy.execution.result import TrialResult
 from swarmstudy.execution.sweep.fits import FitBatch, run_fit
+from swarmstudy.execution.threads import one_thread
 from swarmstudy.execution.trial import Configuration, run_trials
 from swarmstudy.methods.plugin_search import PluginError
 
@@ -106,5 +106,5 @@ class BatchRunner:
 
 
 def sample_trial(configuration: Configuration, data: Dataset) -> TrialResult:
-    with threadpool_limits(1):
+    with one_thread():
         return BatchRunner("sample").run(Batch(configuration, np.zeros((1, 2), int)), data)[0]

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from swarmbp.base import Integers
 from swarmbp.training.loop import DivergedError
@@ -11,6 +10,7 @@ from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.splits import SplitSpec, make_split
 from swarmstudy.errors import UserError, last_line
 from swarmstudy.execution.prepared import prepare
+from swarmstudy.execution.threads import one_thread
 from swarmstudy.execution.trial import learner_of, trial_seed
 from swarmstudy.methods.overrides import refuse_unused, unused_in_regression, unused_on
 from swarmstudy.methods.plugins import Plugin
@@ -44,7 +44,7 @@ def fit_model(
     data, method = with_copies_together(data, copies), method.on(data.schema)
     check_method(name, method, data, spec)
     learn = learner_of(method)
-    with threadpool_limits(1), np.errstate(all="ignore"):
+    with one_thread(), np.errstate(all="ignore"):
         prepared = prepare(data, make_split(data, spec, seed, 0), method.preprocessing)
         try:
             [(learnt, _)] = learn(prepared.problem, [trial_seed(seed, 0, 0)])

@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from swarmbp.base import Floats
 from swarmbp.committee import Committee
@@ -19,6 +18,7 @@ from swarmstudy.data.spreadsheet import as_labels
 from swarmstudy.errors import listing
 from swarmstudy.execution.prepared import Learnt
 from swarmstudy.execution.result import StoredModel
+from swarmstudy.execution.threads import limit_accelerate, one_thread
 from swarmstudy.methods.presets import Settings
 from swarmstudy.models.doubts import Doubts
 
@@ -72,9 +72,9 @@ class Predictor:
         pieces = np.array_split(features, range(_CHUNK_ROWS, len(features), _CHUNK_ROWS))
         if len(pieces) == 1 or not isinstance(self.committee, Committee):
             return np.concatenate(list(map(of, pieces)))
-        # The products are too small for BLAS's own threads.
-        with threadpool_limits(1), ThreadPoolExecutor(min(_MOST_THREADS, usable_cpus())) as threads:
-            return np.concatenate(list(threads.map(of, pieces)))
+        pool = ThreadPoolExecutor(min(_MOST_THREADS, usable_cpus()), initializer=limit_accelerate)
+        with one_thread(), pool:  # the products are too small for BLAS's own threads
+            return np.concatenate(list(pool.map(of, pieces)))
 
     def probabilities(self, outputs: Floats) -> Floats:
         """(rows, all the schema's classes)."""
