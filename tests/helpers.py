@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
+import scipy.io
 import tomli_w
 import xlsxwriter
 
@@ -200,6 +202,13 @@ def workbook(path, sheets, more=lambda sheet: None, corner=(2, 1)):
                 sheet.write_row(number + corner[0], corner[1], row)
         more(sheet)
     return path
+
+
+def save_mat(path, variables, version="5"):
+    """Skips the test on a Python that cannot read the file."""
+    pytest.importorskip("pymatreader")
+    writer = scipy.io if version == "5" else pytest.importorskip("hdf5storage")
+    writer.savemat(str(path), variables)
 
 
 def amounts(rows=40, seed=0):

@@ -126,9 +126,9 @@ def test_a_run_is_private_keeps_to_its_cpus_and_ends_on_two_ctrl_cs(start):
 
 
 @pytest.mark.parametrize("stage", ["cluster.driver", "gcs_server"])
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_nothing_outlives_a_run_that_ends_while_ray_starts(start, stage, stop):
-    run = start()
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])  # by name, as Windows lacks the second
+def test_nothing_outlives_a_run_that_ends_while_ray_starts(start, stage, name):
+    run, stop = start(), signal.Signals[name]
     run.find("cluster.supervisor")
     scratch = Path(run.find(stage).cwd())
     run.find("swarmstudy run").send_signal(stop)

@@ -1,10 +1,8 @@
-import hdf5storage
 import numpy as np
 import pytest
-import scipy.io
 import xlwt
 
-from helpers import blobs, read, workbook
+from helpers import blobs, read, save_mat, workbook
 from swarmstudy import UserError, limits
 
 TABLE = blobs(30, labels=(1, 2, 3))
@@ -86,8 +84,7 @@ def test_xls_parquet_and_arff(tmp_path):
     ],
 )
 def test_mat_files(tmp_path, version, variables, options):
-    save = scipy.io.savemat if version == "5" else hdf5storage.savemat
-    save(str(tmp_path / "a.mat"), variables)
+    save_mat(tmp_path / "a.mat", variables, version)
     assert_is_the_table(read(tmp_path / "a.mat", **options))
 
 
@@ -101,7 +98,7 @@ def test_mat_files(tmp_path, version, variables, options):
     ],
 )
 def test_doubtful_mat_files(tmp_path, variables, message):
-    scipy.io.savemat(tmp_path / "a.mat", variables)
+    save_mat(tmp_path / "a.mat", variables)
     with pytest.raises(UserError, match=message):
         read(tmp_path / "a.mat")
 

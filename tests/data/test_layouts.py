@@ -1,6 +1,5 @@
 """Tables that lie in several places, on their side, or above something else."""
 
-import hdf5storage
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +8,7 @@ import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import amounts, read, workbook
+from helpers import amounts, read, save_mat, workbook
 from swarmstudy import UserError
 from swarmstudy.data.reading.assemble import read_dataset
 from swarmstudy.data.reading.options import DataOptions
@@ -38,7 +37,7 @@ def book(here, sheets, **options):
 def files(here, contents, path, **options):
     for name, matrix in contents.items():
         if name.endswith(".mat"):
-            scipy.io.savemat(name, matrix)
+            save_mat(name, matrix)
         else:
             np.savetxt(name, matrix, "%.10g", ",")
     return read_dataset(DataOptions(path=path, **options), here)
@@ -87,7 +86,7 @@ def test_sheets_of_targets_and_test_rows(here, sheets, options, test_rows):
     assert_is_the_table(book(here, sheets, **options), test_rows)
 
 
-@pytest.mark.parametrize("save", [scipy.io.savemat, hdf5storage.savemat])
+@pytest.mark.parametrize("version", ["5", "7.3"])
 @pytest.mark.parametrize(
     ("variables", "options", "test_rows"),
     [
@@ -117,14 +116,14 @@ def test_sheets_of_targets_and_test_rows(here, sheets, options, test_rows):
         ({"M": np.c_[Y, X]}, {"target": "1", "ignore": []}, 0),
     ],
 )
-def test_variables_of_targets_and_test_rows(here, save, variables, options, test_rows):
-    save("d.mat", variables)
+def test_variables_of_targets_and_test_rows(here, version, variables, options, test_rows):
+    save_mat("d.mat", variables, version)
     assert_is_the_table(read(here / "d.mat", **options), test_rows)
 
 
 def test_sparse_targets_are_classes(here):
     hot = scipy.sparse.csc_array(np.eye(3)[CLASSES].T)
-    scipy.io.savemat("d.mat", {"P": X.T, "T": hot})
+    save_mat("d.mat", {"P": X.T, "T": hot})
     data = read(here / "d.mat").data
     np.testing.assert_array_equal(data.features, X)
     assert data.truth.tolist() == CLASSES.tolist()
@@ -218,7 +217,7 @@ def test_what_is_not_used_is_named(here):
         book(here, {"one": X, "two": Y})
     sheets = {"train": [HEAD, *BODY], "test": X[:9], "说明": [["read me"]], "empty": []}
     assert book(here, sheets).notes == ["d.xlsx: read 'train'; not used: 'test', '说明'"]
-    scipy.io.savemat("d.mat", {"P": X.T, "T": Y.T, "P_test": X[:9].T, "cube": np.ones((2, 2, 2))})
+    save_mat("d.mat", {"P": X.T, "T": Y.T, "P_test": X[:9].T, "cube": np.ones((2, 2, 2))})
     (note,) = read(here / "d.mat").notes
     assert note == "d.mat: read 'P', 'T' (target); not used: 'P_test', 'cube'"
 
@@ -395,16 +394,16 @@ def test_ids_in_another_order_are_refused_under_any_name(here):
 
 
 def test_named_test_inputs_take_their_own_targets_and_time_is_no_target(here):
-    scipy.io.savemat("d.mat", {"P": X[:20].T, "T": Y[:20], "P_test": X[20:].T, "T_test": Y[20:]})
+    save_mat("d.mat", {"P": X[:20].T, "T": Y[:20], "P_test": X[20:].T, "T_test": Y[20:]})
     assert_is_the_table(read(here / "d.mat", inputs="P_test"), rows=slice(20, None))
-    scipy.io.savemat("d.mat", {"data": np.c_[X, Y], "t": np.arange(40) / 10, "rate": 0.1})
+    save_mat("d.mat", {"data": np.c_[X, Y], "t": np.arange(40) / 10, "rate": 0.1})
     assert_is_the_table(loaded := read(here / "d.mat"))
     assert loaded.notes == ["d.mat: read 'data'; not used: 't', 'rate'"]
 
 
 def test_test_targets_may_lack_the_last_class(here):
     hot = np.eye(3)[CLASSES].T
-    scipy.io.savemat("d.mat", {"P": X.T, "T": hot, "P_test": X[:2].T + 1, "T_test": hot[:2, :2]})
+    save_mat("d.mat", {"P": X.T, "T": hot, "P_test": X[:2].T + 1, "T_test": hot[:2, :2]})
     assert read(here / "d.mat").data.truth.tolist() == [*CLASSES, 0, 1]
 
 

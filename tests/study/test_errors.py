@@ -7,10 +7,9 @@ import zipfile
 
 import pandas as pd
 import pytest
-import scipy.io
 
 import swarmstudy
-from helpers import COMMAND, QUICK_BP, blobs, run, save, snapshot, study, troubled
+from helpers import COMMAND, QUICK_BP, blobs, run, save, save_mat, snapshot, study, troubled
 from hosts import needs_namespaces, with_own_mounts
 from swarmstudy import UserError
 
@@ -39,7 +38,7 @@ def test_a_file_name_in_gbk_bytes_is_read_like_any_other(here, cli, monkeypatch,
     {
         ".csv": lambda: table.to_csv(plain, index=False),
         ".xlsx": lambda: table.to_excel(plain, index=False, engine="xlsxwriter"),
-        ".mat": lambda: scipy.io.savemat(plain, {"data": table.to_numpy(float)}),
+        ".mat": lambda: save_mat(plain, {"data": table.to_numpy(float)}),
         ".parquet": lambda: table.to_parquet(plain),
     }[suffix]()
     expected = run(plain, "plain").trials["test_accuracy"]

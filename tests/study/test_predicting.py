@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.io
 
-from helpers import QUICK_PLUS, amounts, blobs, run, study, workbook
+from helpers import QUICK_PLUS, amounts, blobs, run, save_mat, study, workbook
 from swarmstudy import GAPSORegressor, UserError, load_model
 from swarmstudy.data.components import principal_components
 from swarmstudy.planning.request import open_request
@@ -125,9 +124,7 @@ def test_a_blank_column_shifts_no_feature(cli, predict):
 @pytest.mark.parametrize("samples", [1, 2, 3, 4, 60])
 def test_a_matrix_lies_as_it_did_in_training(here, cli, samples):
     matrix = amounts(60).to_numpy().T
-    scipy.io.savemat(
-        "d.mat", {"P": matrix[:3], "T": matrix[3:], "P_new": matrix[:3, ::-1][:, :samples]}
-    )
+    save_mat("d.mat", {"P": matrix[:3], "T": matrix[3:], "P_new": matrix[:3, ::-1][:, :samples]})
     cli("fit", "d.mat", "--inputs", "P", "--method", "bp2", "--out", "m.npz")
     assert cli("predict", "m.npz", "d.mat", "--inputs", "P_new", "--out", "p.csv")[0] == 0
     answer = pd.read_csv("p.csv")

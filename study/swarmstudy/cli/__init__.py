@@ -17,8 +17,10 @@ def main() -> None:
     # Imports and figures make many objects, and the default spends a tenth of a report on them.
     gc.set_threshold(50_000)
     for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe may lack Chinese
-            stream.reconfigure(errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):
+            # A file or pipe would get Windows' code page, which may lack Chinese.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         with stopping_on_ctrl_c():
             app()

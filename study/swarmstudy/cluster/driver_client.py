@@ -8,14 +8,18 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Generator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from swarmstudy.cluster.address import node_only_hint
+from swarmstudy.cluster.awaited import Awaited
 from swarmstudy.cluster.driver import Action, Reply, ReplyChannel
 from swarmstudy.cluster.environment import client_environment, private_environment, scratch_folder
+from swarmstudy.cluster.fallback import StartError, or_serially
+from swarmstudy.cluster.installed import require_ray
 from swarmstudy.cluster.supervisor import supervised
 from swarmstudy.errors import RESUMES, RunStoppedError, UserError
 from swarmstudy.execution.backlog import Work
@@ -26,6 +30,7 @@ Say = Callable[[str], None]
 _CONNECT_SECONDS = {"local": 180, "remote": 50}
 _SILENT_SECONDS = 90
 _CANCEL_SECONDS = 5
+_LEAVING_SECONDS = 10
 _ENTRY = "from swarmstudy.cluster.driver import main; main()"
 
 
@@ -36,7 +41,9 @@ def run_on_ray(
     say: Say,
     meanwhile: Callable[[], None] | None = None,
 ) -> Generator[list[TrialResult]]:
-    return call(cluster, partial(_schedule, work=work, cpus=cpus), say, meanwhile)
+    action = partial(_schedule, work=work, cpus=cpus)
+    on_ray = partial(call, cluster, action, say, meanwhile, is_last=Awaited(work).receive)
+    return or_serially(on_ray, work, say) if cluster == "local" else on_ray()
 
 
 def _schedule(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[list[TrialResult]]:
@@ -46,15 +53,22 @@ def _schedule(channel: ReplyChannel, work: Work, cpus: int | None) -> Generator[
 
 
 def call(
-    cluster: str, action: Action, say: Say, meanwhile: Callable[[], None] | None = None
+    cluster: str,
+    action: Action,
+    say: Say,
+    meanwhile: Callable[[], None] | None = None,
+    is_last: Callable[[Any], bool] = lambda _: False,
 ) -> Generator[Any]:
     """Yield what `action` yields in the driver. Closing the generator cancels it.
 
-    `meanwhile` is called while Ray starts.
+    `meanwhile` is called while Ray starts. After an item that `is_last`, nothing that the driver
+    does or suffers is an error.
     """
+    require_ray(f"--cluster {cluster}")
     local = cluster == "local"
     scratch = scratch_folder() if local else Path(tempfile.mkdtemp(prefix="swarmstudy-"))
     environment = private_environment(scratch) if local else client_environment(cluster)
+    environment["PYTHONIOENCODING"] = "utf-8"  # of its log
     # A private Ray is simply killed, but a cluster must be told to cancel our tasks.
     grace = 0 if local else _CANCEL_SECONDS
     ours, theirs = multiprocessing.Pipe()  # with no address that another process could reach
@@ -72,7 +86,7 @@ def call(
                 ours.send_bytes(array.raw())
         if meanwhile:
             meanwhile()
-        yield from _listen(cluster, ours, Path(log.name), say)
+        yield from _listen(cluster, ours, Path(log.name), say, is_last)
 
 
 def _passing(pipe: Any) -> dict[str, Any]:
@@ -84,8 +98,10 @@ def _passing(pipe: Any) -> dict[str, Any]:
     return {"pass_fds": [pipe.fileno()]}
 
 
-def _listen(cluster: str, pipe: Any, log: Path, say: Say) -> Generator[Any]:
-    connected, silent = False, 0
+def _listen(
+    cluster: str, pipe: Any, log: Path, say: Say, is_last: Callable[[Any], bool]
+) -> Generator[Any]:
+    connected, silent, cause = False, 0, ""
     patience: float = _CONNECT_SECONDS["local" if cluster == "local" else "remote"]
     while silent < patience:
         try:
@@ -94,7 +110,8 @@ def _listen(cluster: str, pipe: Any, log: Path, say: Say) -> Generator[Any]:
                 continue
             reply, content = pipe.recv()
         except (EOFError, OSError):
-            raise failure(cluster, connected, _cause_of_death(log)) from None
+            cause = _cause_of_death(log)
+            break
         silent = 0
         match reply:
             case Reply.CONNECTED:  # sending data can take any time
@@ -102,6 +119,8 @@ def _listen(cluster: str, pipe: Any, log: Path, say: Say) -> Generator[Any]:
             case Reply.ITEM:
                 patience = _SILENT_SECONDS
                 yield content
+                if is_last(content):
+                    return _await_leaving(pipe, say)
             case Reply.SAY:
                 say(content)
             case Reply.DONE:
@@ -109,20 +128,33 @@ def _listen(cluster: str, pipe: Any, log: Path, say: Say) -> Generator[Any]:
             case Reply.RAISE:
                 raise content
             case Reply.FAILED:
-                raise failure(cluster, connected, content)
-    raise failure(cluster, connected, f"no answer for {patience} s")
+                cause = content
+                break
+    raise _failure(cluster, connected, cause or f"no answer for {patience} s", log.parent)
+
+
+def _await_leaving(pipe: Any, say: Say) -> None:
+    """The driver gets a little while to leave Ray in good order, whatever comes of that."""
+    deadline = time.monotonic() + _LEAVING_SECONDS
+    with contextlib.suppress(EOFError, OSError):
+        while (left := deadline - time.monotonic()) > 0 and pipe.poll(left):
+            reply, content = pipe.recv()
+            if reply == Reply.SAY:
+                say(content)
+            elif reply != Reply.ITEM:  # a sign of life
+                return
 
 
 def _cause_of_death(log: Path) -> str:
     """What a driver that died said last, before any native stack trace."""
-    said = log.read_text(errors="replace").partition("*** StackTrace")[0].strip()
+    said = log.read_text("utf-8", "replace").partition("*** StackTrace")[0].strip()
     return re.sub(r"^\[.*?\] \S+ ", "", said.rpartition("\n")[2])[:300] or "its driver ended"
 
 
-def failure(cluster: str, connected: bool, cause: str) -> Exception:
+def _failure(cluster: str, connected: bool, cause: str, scratch: Path) -> Exception:
     if connected:
         return RunStoppedError(f"The connection to Ray ({cluster}) was lost: {cause}\n{RESUMES}")
     if cluster == "local":
-        return RunStoppedError(f"Ray could not start: {cause}\n--cluster serial runs without Ray.")
+        return StartError(cause, scratch)
     hint = node_only_hint(cluster) or "\nCheck the address, port and token."
     return UserError(f"Cannot connect to {cluster}: {cause}{hint}")

@@ -2,6 +2,7 @@
 
 import importlib
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from swarmstudy import limits
@@ -50,6 +51,11 @@ def open_file(source: Source) -> Contents:
         raise UserError(f"There is no file {path}.")
     if path.stat().st_size > limits.FILE_BYTES:
         raise UserError(f"{path.name} is larger than the limit of {limits.FILE_BYTES >> 20} MiB.")
+    if reader == "matlab" and not find_spec("pymatreader"):  # see pyproject.toml
+        raise UserError(
+            f"{path.name} needs pymatreader, which this Python lacks. Try `pip install"
+            " pymatreader`, or save the data with writematrix(X, 'data.csv')."
+        )
     read = importlib.import_module(f"{__name__}.{reader}").read
     try:
         contents: Contents = read(source)
