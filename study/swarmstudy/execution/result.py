@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmbp.base import Floats, Integers
+from swarmstudy.execution.machine import Machine
 from swarmstudy.execution.metrics import Scores
 
 # In place of a split, for the sweep on all rows.
@@ -115,6 +116,7 @@ class TrialResult:
     chosen_features: Integers | None = None
     workers: int | None = None
     node: str | None = None
+    machine: Machine | None = None
     curves: Curves | None = None
     predictions: Predictions | None = None
     training_fit: TrainingFit | None = None

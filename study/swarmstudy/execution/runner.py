@@ -14,6 +14,7 @@ from swarmstudy.data.encoder import Preprocessing
 from swarmstudy.data.inner_folds import inner_fold
 from swarmstudy.data.splits import Split, make_split
 from swarmstudy.execution.batch import Batch
+from swarmstudy.execution.machine import this_machine
 from swarmstudy.execution.prepared import Prepared, prepare
 from swarmstudy.execution.result import TrialResult
 from swarmstudy.execution.sweep.fits import FitBatch, run_fit
@@ -57,7 +58,7 @@ class BatchRunner:
                 finished = [batch.failure(number, f"{type(error).__name__}: {error}")]
             workers = workers_used()
             for result in finished:
-                result.node, result.workers = self.node, workers
+                result.node, result.workers, result.machine = self.node, workers, this_machine()
             results += finished
             if time.monotonic() > deadline:
                 break

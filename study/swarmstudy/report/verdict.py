@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from swarmstudy.analysis.inference import ALPHA
+from swarmstudy.analysis.machines import machine_kinds
 from swarmstudy.analysis.results import Results
 from swarmstudy.messages import Messages
 from swarmstudy.report import numbers, tuning_text
@@ -34,8 +35,17 @@ def rank_verdict(results: Results, messages: Messages) -> list[str]:
 
 
 def tally(results: Results, messages: Messages) -> str:
+    """How many trials ran, and on which kinds of machine if those were several."""
     counts = results.counts
-    return messages("counts", **counts, missing=counts["total"] - counts["done"] - counts["failed"])
+    missing = counts["total"] - counts["done"] - counts["failed"]
+    sentences = [messages("counts", **counts, missing=missing)]
+    if len(kinds := machine_kinds(results.trials)) > 1:
+        named = [
+            messages("machine_kind", **kind | {"cpus": sorted(kind["cpus"])})
+            for kind in kinds.to_dict("records")
+        ]
+        sentences.append(messages("mixed_machines", count=len(kinds), kinds=named))
+    return messages.sentences(sentences)
 
 
 class _Verdict:
