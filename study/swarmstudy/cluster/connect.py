@@ -11,13 +11,17 @@ from typing import Any
 import psutil
 import ray
 from ray._private.node import Node
+from ray._private.services import get_ray_address_from_environment
 
 from swarmstudy.cluster.cpus import usable_cpus
 from swarmstudy.cluster.driver import Reply, ReplyChannel
 from swarmstudy.cluster.environment import ray_folder
+from swarmstudy.cluster.handshake import blame_versions, check_welcome
 from swarmstudy.cluster.refusal import check_reachable, refusal
 from swarmstudy.cluster.shipping import copy_code
 from swarmstudy.cluster.supervisor import is_alive
+from swarmstudy.cluster.versions import check_installed
+from swarmstudy.errors import UserError
 
 _CLIENT_TRIES = 3
 _VITAL = ("raylet", "gcs_server")
@@ -28,6 +32,7 @@ _WATCH_SECONDS = 0.5
 
 @contextmanager
 def connected(channel: ReplyChannel, cpus: int | None) -> Iterator[None]:
+    check_installed()
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     leaving = threading.Event()
     try:
@@ -47,7 +52,7 @@ def connected(channel: ReplyChannel, cpus: int | None) -> Iterator[None]:
             # Without a working_dir, workers would import from the path of our own folder, which
             # on their machines anyone could create.
             copy_code(code := channel.scratch / "code")
-            _join(channel.cluster, {"working_dir": str(code)}, quiet)
+            _join(channel, {"working_dir": str(code)}, quiet)
         channel.send(Reply.CONNECTED)
         yield
     finally:
@@ -77,15 +82,29 @@ def _end_with_private_ray(leaving: threading.Event) -> None:
                 os._exit(1)
 
 
-def _join(address: str, runtime_env: dict[str, Any], quiet: dict[str, Any]) -> None:
-    if address != "auto":
-        check_reachable(address)
+def _find_head(address: str) -> str:
+    """The address that `auto` stands for."""
+    try:
+        return str(get_ray_address_from_environment(address, None))
+    except ConnectionError:
+        advice = "Give the head's address, such as ray://HOST:10001."
+        raise UserError(f"--cluster auto found no Ray on this machine. {advice}") from None
+
+
+def _join(channel: ReplyChannel, runtime_env: dict[str, Any], quiet: dict[str, Any]) -> None:
+    address = _find_head(channel.cluster)
+    check_reachable(address)
+    check_welcome(address)
     for tries_left in reversed(range(_CLIENT_TRIES)):
         try:
-            ray.init(address, runtime_env=runtime_env, **quiet)
+            ray.init(channel.cluster, runtime_env=runtime_env, **quiet)
             return
         except Exception as error:
+            if "Initialization failure from server" in str(error):
+                # That took half a minute, and the user's process gives up on a silent driver.
+                channel.send(Reply.SAY, f"{address} could not start a session.")
             # Ray Client's server fails to start now and then (ray#63202).
             if not tries_left or "Starting Ray client server failed" not in str(error):
+                blame_versions(address, error)
                 raise refusal(address, error) from None
             ray.shutdown()

@@ -19,6 +19,8 @@ QUIET = {
     # Under `uv run`, Ray would upload the working folder and rebuild the environment.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
+# Ray would compare Python's patch version too, though bytecode changes only with the minor one.
+_ANY_PATCH = {"RAY_DEFAULT_PYTHON_VERSION_MATCH_LEVEL": "minor"}
 
 
 def results_root() -> Path:
@@ -42,6 +44,16 @@ def scratch_folder(base: str | None = None) -> Path:
     return Path(tempfile.mkdtemp(prefix="sws-", dir=folder))
 
 
+def _token_file() -> Path:
+    """Where Ray looks for a token unless RAY_AUTH_TOKEN holds one."""
+    named = os.environ.get("RAY_AUTH_TOKEN_PATH")
+    return Path(named or Path.home() / ".ray" / "auth_token").resolve()
+
+
+def has_token() -> bool:
+    return bool(os.environ.get("RAY_AUTH_TOKEN")) or _token_file().is_file()
+
+
 def _node_environment(home: Path) -> dict[str, str]:
     """A head asks cloud metadata addresses unless its home holds this file; there is no flag."""
     (home / "ray_bootstrap_config.yaml").write_text("{}")
@@ -49,11 +61,11 @@ def _node_environment(home: Path) -> dict[str, str]:
     return dict(os.environ) | QUIET | private | {"PYTHONUSERBASE": site.getuserbase()}
 
 
-def cluster_environment(home: Path, token_file: Path) -> dict[str, str]:
+def cluster_environment(home: Path) -> dict[str, str]:
     """For a node of the user's cluster."""
-    environment = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"} | _node_environment(home)
+    environment = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"} | _ANY_PATCH | _node_environment(home)
     if not os.environ.get("RAY_AUTH_TOKEN"):
-        environment["RAY_AUTH_TOKEN_PATH"] = str(token_file.resolve())
+        environment["RAY_AUTH_TOKEN_PATH"] = str(_token_file())
     # Jobs call `python`, which must be this one.
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     return environment | {"RAY_AUTH_MODE": "token", _RESULTS_VARIABLE: str(results_root())}
@@ -77,6 +89,9 @@ def client_environment(cluster: str) -> dict[str, str]:
     dropped = {"RAY_JOB_CONFIG_JSON_ENV_VAR"}
     dropped |= set() if cluster == "auto" else {"RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"}
     environment = {name: value for name, value in os.environ.items() if name not in dropped}
-    if token_path := environment.get("RAY_AUTH_TOKEN_PATH"):
-        environment["RAY_AUTH_TOKEN_PATH"] = str(Path(token_path).resolve())
-    return environment | QUIET
+    if environment.get("RAY_AUTH_TOKEN_PATH"):
+        environment["RAY_AUTH_TOKEN_PATH"] = str(_token_file())
+    # Left to itself, Ray before 2.61 would not send a token, and from 2.61 would insist on one.
+    if not environment.get("RAY_AUTH_MODE"):
+        environment["RAY_AUTH_MODE"] = "token" if has_token() else "disabled"
+    return _ANY_PATCH | environment | QUIET

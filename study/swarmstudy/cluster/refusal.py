@@ -1,13 +1,17 @@
 """Why a cluster cannot be joined, in the user's terms."""
 
-import platform
+import os
 import re
 import socket
-from importlib import metadata
 from urllib.parse import urlsplit
 
 from swarmstudy.cluster.address import node_only_hint
+from swarmstudy.cluster.environment import has_token
 from swarmstudy.errors import UserError, last_line
+
+
+class OpenClusterError(UserError):
+    """We sent a token to a cluster that has no authentication."""
 
 
 def check_reachable(address: str) -> None:
@@ -24,14 +28,21 @@ def check_reachable(address: str) -> None:
 def refusal(address: str, error: Exception) -> UserError:
     text = f"{type(error).__name__} {error}"
     if re.search("authenticat|unauthorized|forbidden|InvalidAuthToken", text, re.I):
-        advice = "Set RAY_AUTH_TOKEN to the cluster's own."
-        return UserError(f"{address} did not accept the token. {advice}")
-    if re.search("version mismatch|versions? differ", text, re.I):
-        theirs = "another version of Ray or Python"
-        if found := re.search(r"Ray: (\S+)\s+Python: (\S+)", text):
-            theirs = f"Ray {found[1]} on Python {found[2]}"
-        ours = f"Ray {metadata.version('ray')} on Python {platform.python_version()}"
-        return UserError(
-            f"{address} runs {theirs}; this machine has {ours}. The versions must match."
-        )
+        return _token_refusal(address, text)
     return UserError(f"Cannot connect to {address}: {last_line(error)}{node_only_hint(address)}")
+
+
+def _token_refusal(address: str, answer: str) -> UserError:
+    """Ray has one answer for a missing token and a needless one, so what we sent decides."""
+    advice = "Set RAY_AUTH_TOKEN to the cluster's own."
+    if not has_token():
+        return UserError(f"{address} needs a token, and this machine has none. {advice}")
+    if os.environ.get("RAY_AUTH_MODE", "").lower() != "token":
+        return UserError(f"{address} needs a token. Unset RAY_AUTH_MODE, so that yours is sent.")
+    if "has token authentication disabled" in answer:
+        # Whoever holds a token may expect a closed cluster, so we do not go on without asking.
+        return OpenClusterError(
+            f"{address} has no authentication, so anyone who reaches it can read what you send."
+            " It refuses your token; to use it all the same, set RAY_AUTH_MODE=disabled."
+        )
+    return UserError(f"{address} did not accept the token. {advice}")
