@@ -2,6 +2,7 @@ import csv
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -77,6 +78,12 @@ def test_chinese_encodings(reading, encoding):
     assert facts["target"] == "类别"
     assert facts["classes"] == {"否": 7, "是": 8}
     assert facts["categorical"] == ["色泽"]
+
+
+def test_our_pyarrow_can_blank_cells_in_a_slice_of_text():
+    """Every column is such a slice. Before version 24, its last cells came from stray memory."""
+    column = pd.Series(["x" * 999, "1.5", "?", "2.25"])[1:]
+    assert column.mask(column == "?").dropna().tolist() == ["1.5", "2.25"]
 
 
 @settings(max_examples=150)

@@ -207,7 +207,7 @@ def test_an_even_start_is_a_latin_hypercube_that_fills_the_space():
     start = space.start(np.random.default_rng(0))
     np.testing.assert_array_equal(start, space.start(np.random.default_rng(1)))
     np.testing.assert_allclose(np.sort(start, 0).T, [(np.arange(12) + 0.5) / 12] * 3, rtol=1e-6)
-    drawn = [qmc.discrepancy(qmc.LatinHypercube(3, rng=seed).random(12)) for seed in range(50)]
+    drawn = [qmc.discrepancy(qmc.LatinHypercube(3, seed=seed).random(12)) for seed in range(50)]
     assert qmc.discrepancy(start) < np.median(drawn)
 
 

@@ -94,7 +94,7 @@ def test_the_files_open_in_pandas_and_agree_with_each_other(everything):
 
 def test_shuffled_labels_score_at_chance(here):
     table = blobs(600, labels=("a", "b"))
-    table.assign(kind=np.random.default_rng(0).permutation(table["kind"])).to_csv(
+    table.assign(kind=np.random.default_rng(0).permutation(list(table["kind"]))).to_csv(
         "noise.csv", index=False
     )
     content = study(
