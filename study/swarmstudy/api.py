@@ -24,6 +24,7 @@ from swarmstudy.report.renderers import Renderers
 from swarmstudy.report.tally import Tally
 from swarmstudy.report.terminal import Terminal
 from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.location import Location, as_location
 from swarmstudy.store.recorder import Recorder
 
 PathLike = str | os.PathLike[str]
@@ -31,7 +32,7 @@ PathLike = str | os.PathLike[str]
 
 def run(
     study: PathLike | dict[str, Any] | Frame,
-    out: PathLike | None = None,
+    out: PathLike | Location | None = None,
     cluster: str = "local",
     *,
     methods: str | Sequence[str] | None = None,
@@ -49,7 +50,7 @@ def run(
 
     `methods`, `split`, `splits`, `seeds` and `feature_importance` override the study's, as on the
     command line. `options`, such as `target`, say how to read a data file or a DataFrame. Without
-    `lang`, the folder keeps its language.
+    `lang`, the folder keeps its language. `out` is a folder, or s3://BUCKET/PATH.
 
     Raises `UserError` for wrong input, and `RunStoppedError` if the cluster or the disk fails.
     """
@@ -58,14 +59,15 @@ def run(
         Messages(lang)
     given = study if isinstance(study, dict | Frame) else [as_path(study)]
     run_options = RunOptions(split, *plain([splits, seeds, methods, feature_importance], {}))
-    request = open_request(given, options, as_path(out) if out else None, run_options)
+    request = open_request(given, options, as_location(out) if out else None, run_options)
     (terminal := Terminal(quiet)).show_data(request.plan)
     return execute(request, cluster, cpus, terminal, lang, report)
 
 
-def load(folder: PathLike) -> Results:
-    """A study's results so far, also while it runs. Nothing is written."""
-    return DisplayedResults(as_path(folder), ResultsFolder(as_path(folder)).manifest())
+def load(folder: PathLike | Location) -> Results:
+    """A study's results so far, in a folder or a bucket, also while it runs. It only reads."""
+    place = as_location(folder)
+    return DisplayedResults(place, ResultsFolder(place).manifest())
 
 
 def execute(

@@ -16,27 +16,30 @@ from swarmstudy.errors import UserError
 # On Windows a reader blocks a replacement. It is waited for for this many seconds.
 PATIENCE = 2.0
 LONGEST_NAME = 60
+# `Path` leaves one slash of a URL's two, or a backslash. A Windows drive has a single letter.
+URL = re.compile(r"(?P<scheme>[a-z][a-z0-9+]+(?=:[/\\])|s3):[/\\]*", re.I)
 _TEMPORARY_PREFIX = ".writing-"
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
 
 
 class HeldError(PermissionError):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | str) -> None:
         super().__init__(errno.EACCES, "another program holds it", str(path))
 
 
 @contextmanager
 def replacing(
-    path: Path, patience: float = PATIENCE, before: Callable[[Path], None] = lambda _: None
+    path: Path, patience: float = PATIENCE, before: Callable[[BinaryIO], None] = lambda _: None
 ) -> Iterator[BinaryIO]:
     """`before` is shown the finished file, just before it takes its place."""
     temporary = path.with_name(_TEMPORARY_PREFIX + uuid.uuid4().hex)
     try:
-        with temporary.open("xb") as file:
+        with temporary.open("x+b") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        before(temporary)
+            file.seek(0)
+            before(file)
         _replace(temporary, path, patience)
     except OSError as error:
         if error.errno and error.filename in (None, str(temporary)):
@@ -45,11 +48,6 @@ def replacing(
     finally:
         if temporary.exists():
             temporary.unlink()
-
-
-def write(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
-        file.write(content)
 
 
 def remove_unfinished(folder: Path) -> None:
@@ -61,7 +59,7 @@ def check_output(
     out: Path, inputs: Iterable[Path], what: str, is_ours: Callable[[Path], bool]
 ) -> None:
     """Only an empty file may be replaced, or `what` we would write there, as `is_ours` finds."""
-    if out.is_dir():
+    if as_path(out).is_dir():
         raise UserError(f"{out} is a folder; name a file to write.")
     if is_among(out, inputs):
         raise UserError(f"{out} would overwrite an input. Choose another name.")
@@ -76,6 +74,10 @@ def is_among(path: Path, others: Iterable[Path]) -> bool:
 
 
 def as_path(name: str | os.PathLike[str]) -> Path:
+    if url := URL.match(os.fspath(name)):  # not repeated, as it may hold a secret
+        raise UserError(
+            f"A file must be on disk, not at {url['scheme']}://. Only results can lie in a bucket."
+        )
     if "\0" in os.fspath(name):
         raise UserError(f"The path {os.fspath(name)!r} holds a NUL character.")
     return Path(name)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -27,6 +26,7 @@ from swarmstudy.planning.python_values import InMemory, plain
 from swarmstudy.store import sweeps, tables
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.index import Index
+from swarmstudy.store.location import Location
 from swarmstudy.store.manifest import KEYS, NAMES, DatasetEntry, Manifest
 from swarmstudy.store.setting_columns import of_configuration, setting_columns
 
@@ -40,7 +40,7 @@ _MOST_NAMES = {"dataset": 12, "method": 12, "variant": 2}
 class Results:
     """Every table is a DataFrame, as docs/results.md describes it, built when first asked for."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Location, manifest: Manifest) -> None:
         self.folder, self.manifest, self._planned = folder, manifest, manifest.configurations()
         self._read = partial(ResultsFolder(folder).read, manifest)
         self.trials: pd.DataFrame = self._read(tables.trials)

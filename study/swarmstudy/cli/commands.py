@@ -11,10 +11,12 @@ from typer import Argument, Context, Option
 from swarmstudy import __version__
 from swarmstudy.cli.data_options import FOR_A_MODEL, TEST_OPTIONS, given, reads_data
 from swarmstudy.errors import UserError, printable_lines
+from swarmstudy.files import URL, as_path, check_output
 
 if TYPE_CHECKING:
     from swarmstudy.data.reading.loaded import LoadedData
     from swarmstudy.data.reading.options import DataOptions
+    from swarmstudy.store.location import Location
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -35,9 +37,13 @@ StudyOrData = Annotated[list[Path], Argument(metavar="STUDY.toml|DATA...", help=
 _KINDS = "random, ordered, kfold, blocks or group.  [default: what the rows call for]"
 _DRY_RUN = "List the plan, estimate its time and disk, and store nothing."
 Cluster = Annotated[str, Option(help="local, serial, auto, HOST:PORT or ray://HOST:PORT.")]
-Folder = Annotated[Path, Argument(metavar="DIR", help="A study's results folder.")]
+_FOLDER = "A study's results folder, or s3://BUCKET/PATH."
+Folder = Annotated[str, Argument(metavar="DIR", help=_FOLDER)]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by `fit` or `model`.")]
-OutFolder = Annotated[Path | None, Option(help="The results folder.  [default: results/NAME]")]
+_OUT = "The results folder, or s3://BUCKET/PATH.  [default: results/NAME]"
+OutFolder = Annotated[str | None, Option(metavar="DIR", help=_OUT)]
+_OUT_BUCKET = "A bucket for the results, which the head reaches with its own AWS variables."
+OutBucket = Annotated[str | None, Option(metavar="s3://BUCKET/PATH", help=_OUT_BUCKET)]
 OutFile = Annotated[Path, Option(help="The file to write.")]
 OutTable = Annotated[Path, Option(help="A .csv, .xlsx or .parquet file to write.")]
 _FIT_SOURCE = "Data files; or a study's results folder, and any files to use in place of its data."
@@ -98,8 +104,9 @@ def run(
     from swarmstudy.store.folder import ResultsFolder
 
     check_attached(cluster, cpus)
+    place = _location(out) if out else None
     run_options = RunOptions(split, splits, seeds, methods, feature_importance)
-    request = open_request(source, given(options), out, run_options)
+    request = open_request(list(map(as_path, source)), given(options), place, run_options)
     (terminal := Terminal()).show_data(request.plan)
     if dry_run:
         (folder := ResultsFolder(request.out)).check(request.inputs)
@@ -115,7 +122,7 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
     from swarmstudy.report.status import status_of, status_text
     from swarmstudy.store.folder import ResultsFolder
 
-    state = status_of(ResultsFolder(folder))
+    state = status_of(ResultsFolder(_location(folder)))
     _say(json.dumps(state) if as_json else status_text(state))
 
 
@@ -128,7 +135,7 @@ def report_command(folder: Folder, lang: Lang = None) -> None:
     from swarmstudy.store.folder import ResultsFolder
 
     terminal = Terminal()
-    opened = ResultsFolder(folder, terminal.say)
+    opened = ResultsFolder(_location(folder), terminal.say)
     manifest, language = opened.manifest(), opened.language(lang)
     with Renderers() as renderers:
         results = publish(opened, manifest, language, renderers, force=True)
@@ -163,8 +170,9 @@ def fit(
     from swarmstudy.planning.study_file import parse_settings
 
     request = fitting.FitRequest(method, parse_settings(settings or []), seed, out, _say)
-    if data[0].is_dir():
-        fitting.from_study(request, data[0], dataset, variant, data[1:], given(options))
+    if URL.match(str(data[0])) or data[0].is_dir():
+        files = list(map(as_path, data[1:]))
+        fitting.from_study(request, _location(data[0]), dataset, variant, files, given(options))
     elif dataset is not None or variant is not None:
         raise UserError("--dataset and --variant need a study's results folder.")
     else:
@@ -232,7 +240,6 @@ def export(
     model_file: ModelFile, out: Annotated[Path, Option(help="The .mat file to write.")]
 ) -> None:
     """Write a model's weights and scaling for MATLAB."""
-    from swarmstudy.files import check_output
     from swarmstudy.models.export import export_mat, is_export
     from swarmstudy.models.model import load_model
 
@@ -244,12 +251,19 @@ def export(
 
 
 @app.command()
-def submit(study: Annotated[Path, Argument(metavar="STUDY.toml")], cluster: Jobs) -> None:
+def submit(
+    study: Annotated[Path, Argument(metavar="STUDY.toml")], cluster: Jobs, out: OutBucket = None
+) -> None:
     """Hand a study and its data to a cluster, and return. Submit again to resume."""
     from swarmstudy.cli import detached
     from swarmstudy.planning.request import open_request
 
-    detached.submit(open_request([study], {}, None), cluster)
+    bucket = _location(out) if out else None
+    if isinstance(bucket, Path):
+        raise UserError(
+            "For `submit`, --out must be s3://BUCKET/PATH. Without it, results stay on the head."
+        )
+    detached.submit(open_request([as_path(study)], {}, None), cluster, bucket)
 
 
 @app.command()
@@ -279,7 +293,8 @@ def fetch(
     """Bring home a submitted study's results so far."""
     from swarmstudy.cli import detached
 
-    if detached.fetch(name, cluster, out, lang, report).counts["failed"]:
+    place = _location(out) if out else None
+    if detached.fetch(name, cluster, place, lang, report).counts["failed"]:
         raise typer.Exit(1)
 
 
@@ -294,6 +309,12 @@ def node(context: Context) -> None:
     raise typer.Exit(run_node(context.args))
 
 
+def _location(name: str | Path) -> "Location":
+    from swarmstudy.store.location import as_location
+
+    return as_location(name)
+
+
 def _read(options: dict[str, Any], paths: list[Path]) -> "LoadedData":
     from swarmstudy.data.reading.assemble import read_dataset
 
@@ -304,7 +325,7 @@ def _data_options(options: dict[str, Any], paths: list[Path]) -> "DataOptions":
     from swarmstudy.data.reading.options import DataOptions
     from swarmstudy.planning.parsing import parse
 
-    return parse(DataOptions, given(options) | {"path": list(map(str, paths))})
+    return parse(DataOptions, given(options) | {"path": [str(as_path(path)) for path in paths]})
 
 
 def _say(text: str) -> None:

@@ -12,6 +12,7 @@ from swarmstudy.methods.presets import Settings
 from swarmstudy.models.fitting import fit_model
 from swarmstudy.models.model import check_model_output
 from swarmstudy.planning.study_file import Study
+from swarmstudy.store.location import Location
 
 _UNLEARNT = "The test rows are not learnt."
 
@@ -44,7 +45,7 @@ def from_data(request: FitRequest, options: DataOptions) -> None:
 
 def from_study(
     request: FitRequest,
-    folder: Path,
+    folder: Location,
     dataset: str | None,
     variant: str | None,
     files: list[Path],

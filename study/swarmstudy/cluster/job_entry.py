@@ -3,6 +3,7 @@
 Both that and its arguments travel in files, so that no name ever meets a shell.
 """
 
+import base64
 import gzip
 import importlib.util
 import json
@@ -10,7 +11,10 @@ import logging
 import pickle
 import signal
 import sys
+import time
+import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +22,9 @@ from swarmstudy.errors import RunStoppedError, UserError
 
 FUNCTION_FILE, ARGUMENTS_FILE = "function", "arguments.json"
 # The client finds the function's answer in the job's log, after these words.
-ANSWER_MARK = "The answer is "
+_ANSWER_MARK = "The answer is "
+_SERVED = "swarmstudy-{}.download"
+_SERVED_SECONDS = 3600
 _NEEDS = "numpy pandas pyarrow pydantic scipy rich threadpoolctl filelock psutil tomli_w"
 
 
@@ -26,12 +32,25 @@ def packed(function: Callable[..., str | None]) -> bytes:
     return gzip.compress(pickle.dumps(function), compresslevel=1)
 
 
+def answer_in(log: str) -> str:
+    return gzip.decompress(base64.b64decode(log.rpartition(_ANSWER_MARK)[2].split()[0])).decode()
+
+
+def served_name() -> str:
+    return _SERVED.format(uuid.uuid4().hex)
+
+
 def served_file(name: str) -> Path:
     """Jobs cannot return files, but the head serves its log folder."""
     import ray
 
     context: Any = ray.init("auto", logging_level=logging.ERROR, log_to_driver=False)
-    return Path(context.address_info["session_dir"], "logs", name)
+    logs = Path(context.address_info["session_dir"], "logs")
+    for left in logs.glob(_SERVED.format("*")):  # by a client that was cut off
+        with suppress(OSError):
+            if time.time() - left.stat().st_mtime > _SERVED_SECONDS:
+                left.unlink()
+    return logs / name
 
 
 def remove_served_file(name: str) -> None:
@@ -54,7 +73,7 @@ def main() -> None:
     try:
         function = pickle.loads(gzip.decompress(Path(FUNCTION_FILE).read_bytes()))
         if answer := function(*json.loads(Path(ARGUMENTS_FILE).read_text())):
-            print(ANSWER_MARK + answer)
+            print(_ANSWER_MARK + base64.b64encode(gzip.compress(answer.encode())).decode())
     except (UserError, RunStoppedError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

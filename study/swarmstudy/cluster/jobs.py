@@ -7,31 +7,43 @@ import json
 import time
 import uuid
 from collections.abc import Generator
+from contextlib import suppress
 from typing import Any
 
 from swarmstudy.cluster import job_entry
 from swarmstudy.cluster.driver import Reply, ReplyChannel
 from swarmstudy.cluster.refusal import check_reachable, refusal
-from swarmstudy.cluster.shipping import copy_code
+from swarmstudy.cluster.shipping import PACKAGES, copy_code
 from swarmstudy.errors import RunStoppedError, UserError, listing
+from swarmstudy.files import numbered_names
 
 _UPLOAD_BYTES = 95 << 20
 _POLL_SECONDS = 0.5
+# Ray breaks off a download after 30 s, unless it is given another limit.
+_DOWNLOAD_SECONDS = 7 * 24 * 3600
+_STALLED_SECONDS = 60
 
 
-def submit(channel: ReplyChannel, name: str, choose_name: bytes, run: bytes) -> Generator[str]:
-    """Yields the study's name there, which is numbered if another study has `name`."""
+def submit(
+    channel: ReplyChannel, name: str, bucket: str, choose_name: bytes, run: bytes
+) -> Generator[str]:
+    """Yields the study's name there, which is numbered if another study has `name`.
+
+    `bucket` is the results' s3:// address, or empty. No credential travels: the head has its own.
+    """
     if len(run) > _UPLOAD_BYTES:
         raise UserError(
             f"The study and its data pack to {len(run) >> 20} MiB, and a job can take"
             f" {_UPLOAD_BYTES >> 20}. Run it attached, with --cluster ray://HOST:10001."
         )
     head = _Head(channel)
-    _, log = head.run_to_end(choose_name, name)
-    name = log.rpartition(job_entry.ANSWER_MARK)[2].split()[0]
+    _, name = head.run_to_end(choose_name, name, bucket)
+    if bucket:  # no folder on the head keeps its name, so its jobs do
+        taken = head.buckets()
+        name = next(each for each in numbered_names(name) if taken.get(each, bucket) == bucket)
     if any(not job.status.is_terminal() for job in head.studies().get(name, [])):
         raise UserError(f"'{name}' is still running there. Follow it, or stop it first.")
-    head.start(run, name, metadata={"swarmstudy": name})
+    head.start(run, name, bucket, metadata={"swarmstudy": name, "bucket": bucket})
     yield name
 
 
@@ -56,18 +68,22 @@ def stop(channel: ReplyChannel, name: str) -> Generator[str]:
     yield head.wait(job)
 
 
+def ask(channel: ReplyChannel, name: str, question: bytes) -> Generator[str]:
+    """Yields the answer of `question(name, bucket)`."""
+    head = _Head(channel)
+    yield head.run_to_end(question, name, head.buckets().get(name, ""))[1]
+
+
 def fetch(channel: ReplyChannel, name: str, pack: bytes) -> Generator[bytes]:
-    """In pieces, the archive that `pack(name, archive)` leaves as a served file."""
-    head, archive = _Head(channel), f"swarmstudy-{uuid.uuid4().hex}.zip"
-    node, _ = head.run_to_end(pack, name, archive)
+    """In chunks, the file that `pack(name, bucket, file)` serves. That answers what to say."""
+    head, file = _Head(channel), job_entry.served_name()
     try:
-        # The public `get_log` wants the head's port 6379, which a client need not reach.
-        query = {"node_id": node, "filename": archive, "lines": -1}
-        with head.client._do_request("GET", "/api/v0/logs/file", params=query, stream=True) as file:
-            file.raise_for_status()
-            yield from file.iter_content(1 << 20)
+        node, notice = head.run_to_end(pack, name, head.buckets().get(name, ""), file)
+        channel.send(Reply.SAY, notice)
+        yield from head.download(node, file)
     finally:
-        head.start(job_entry.packed(job_entry.remove_served_file), archive)
+        with suppress(OSError, RuntimeError):  # the line may be down; a later fetch removes it
+            head.start(job_entry.packed(job_entry.remove_served_file), file)
 
 
 class _Head:
@@ -90,6 +106,10 @@ class _Head:
                 studies.setdefault(name, []).append(job)
         return studies
 
+    def buckets(self) -> dict[str, str]:
+        """Where each study was last told to write; empty for the head's own folder."""
+        return {name: jobs[-1].metadata.get("bucket", "") for name, jobs in self.studies().items()}
+
     def latest(self, name: str) -> str:
         if name not in (studies := self.studies()):
             known = listing(studies) or "none"
@@ -97,24 +117,54 @@ class _Head:
         return str(studies[name][-1].submission_id)
 
     def start(self, function: bytes, *arguments: str, metadata: Any = None) -> str:
-        copy_code(folder := self.scratch / uuid.uuid4().hex)
+        if not (code := self.scratch / "code").exists():
+            copy_code(code)
+        (folder := self.scratch / uuid.uuid4().hex).mkdir()
         (folder / job_entry.FUNCTION_FILE).write_bytes(function)
         (folder / job_entry.ARGUMENTS_FILE).write_text(json.dumps(arguments))
         variables = {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}
-        runtime = {"working_dir": str(folder), "env_vars": variables}
+        # Apart from the function, so that Ray uploads the code once for several jobs.
+        modules = [str(code / package.name) for package in PACKAGES]
+        runtime = {"working_dir": str(folder), "py_modules": modules, "env_vars": variables}
         command = f"python -m {job_entry.__name__}"
         job = self.client.submit_job(entrypoint=command, runtime_env=runtime, metadata=metadata)
         return str(job)
 
     def run_to_end(self, function: bytes, *arguments: str) -> tuple[str, str]:
-        """Returns the id of the node that ran the job, and its log."""
+        """Returns the id of the node that ran the job, and its answer."""
         job = self.start(function, *arguments)
         status, details = self.wait(job), self.client.get_job_info(job)
         log = self.client.get_job_logs(job).strip() or str(details.message)
         self.client.delete_job(job)
         if status != "SUCCEEDED":
             raise UserError(f"On the cluster's head: {log.splitlines()[-1]}")
-        return str(details.driver_node_id), log
+        return str(details.driver_node_id), job_entry.answer_in(log)
+
+    def download(self, node: str, file: str) -> Generator[bytes]:
+        """Ray's `get_log` wants the head's port 6379, and its client reads an answer whole."""
+        import requests  # comes with Ray
+
+        client = self.client
+        query = {
+            "node_id": node,
+            "filename": file,
+            "lines": "-1",
+            "timeout": str(_DOWNLOAD_SECONDS),
+        }
+        try:
+            with requests.get(
+                f"{client._address}/api/v0/logs/file",
+                query,
+                headers=client._headers,
+                cookies=client._cookies,
+                verify=client._verify,
+                stream=True,
+                timeout=_STALLED_SECONDS,
+            ) as response:
+                response.raise_for_status()
+                yield from response.iter_content(64 << 10)
+        except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+            return  # the receiver misses the stream's end, and says so
 
     def wait(self, job: str) -> str:
         while not (status := self.client.get_job_status(job)).is_terminal():

@@ -18,6 +18,7 @@ from swarmstudy.planning.python_values import InMemory, plain
 from swarmstudy.planning.run_options import RunOptions
 from swarmstudy.planning.study_file import Study, read_study
 from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.location import Location, on_disk
 from swarmstudy.store.manifest import DatasetEntry
 from swarmstudy.store.placement import RESULTS, default_folder
 from swarmstudy.store.source import Origin, Source
@@ -34,7 +35,7 @@ class Request:
     """`inputs` are the files that were read. `study_file` is the text of one to leave in `out`."""
 
     plan: Plan
-    out: Path
+    out: Location
     source: Source
     inputs: tuple[Path, ...] = ()
     study_file: str | None = None
@@ -44,7 +45,7 @@ class Request:
 def open_request(
     given: list[Path] | dict[str, Any] | Frame,
     options: dict[str, Any],
-    out: Path | None,
+    out: Location | None,
     run_options: RunOptions = _AS_THE_STUDY_SAYS,
 ) -> Request:
     """`options` are keys of [[data]], for bare data."""
@@ -65,7 +66,9 @@ def open_request(
         file = given[0]
         study, folder, name = read_study(file), file.absolute().parent, file.stem
         source = [Origin.of([file], folder)]
-        if ResultsFolder(file.parent).left(file) and (out is None or is_among(out, [folder])):
+        if ResultsFolder(file.parent).left(file) and (
+            out is None or is_among(folder, on_disk([out]))
+        ):
             out, source = file.parent, []  # it stands for the folder's own source
     else:
         content, kind = run_options.applied(_default_study(given, options)), "data"

@@ -27,18 +27,21 @@ def publish(
 
     A `language` of None skips the report.
     """
-    # First, so that a trial which is stored meanwhile leaves these files out of date.
-    derived = DerivedFiles(folder, manifest, language)
-    results = DisplayedResults(folder.path, manifest)
-    try:
-        if reports := language and (force or not derived.has_report()):
-            renderers.start()
-        derived.write_tables(partial(getattr, results), force)
-        if language and reports:
-            from swarmstudy.report.build import build_report  # matplotlib takes a second to import
+    with folder.publishing():
+        # First, so that a trial which is stored meanwhile leaves these files out of date.
+        derived = DerivedFiles(folder, manifest, language)
+        results = DisplayedResults(folder.path, manifest)
+        try:
+            if reports := language and (force or not derived.has_report()):
+                renderers.start()
+            derived.write_tables(partial(getattr, results), force)
+            if language and reports:
+                from swarmstudy.report.build import (
+                    build_report,  # matplotlib takes a second to import
+                )
 
-            for warning in build_report(results, language, derived, renderers):
-                folder.say(warning)
-    finally:
-        derived.discard_outdated()
+                for warning in build_report(results, language, derived, renderers):
+                    folder.say(warning)
+        finally:
+            derived.discard_outdated()
     return results

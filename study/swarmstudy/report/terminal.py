@@ -1,6 +1,5 @@
 """What a run shows while it works and when it ends."""
 
-from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
@@ -19,6 +18,7 @@ from swarmstudy.report.notes import design_note
 from swarmstudy.report.tabulate import MOST_ROWS, summary_table, target_table
 from swarmstudy.report.verdict import rank_verdict, tally, verdicts
 from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.location import Location
 
 _MOST_REASONS = 3
 
@@ -46,7 +46,7 @@ class Terminal:
         for description, entry in zip(plan.descriptions, plan.manifest.datasets, strict=True):
             self.say(f"{description}\n  {design_note(entry, plan.manifest.seeds, Messages('en'))}")
 
-    def show_plan(self, plan: Plan, work: Work, folder: Path, cpus: int) -> None:
+    def show_plan(self, plan: Plan, work: Work, folder: Location, cpus: int) -> None:
         self._table(*plan_text.plan_table(plan.manifest))
         self.say(plan_text.plan_sentences(plan.manifest, work, folder))
         if costs := estimate(plan, work):

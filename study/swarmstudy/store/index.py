@@ -1,7 +1,6 @@
 """Where each of a study's trials is stored."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import pyarrow as pa
 from swarmbp.base import Integers
 from swarmstudy.execution.result import Status
 from swarmstudy.store import schema
+from swarmstudy.store.location import Location, each
 from swarmstudy.store.manifest import KEYS, Manifest, split_counts
 from swarmstudy.store.parts import part_files, row_groups
 
@@ -23,10 +23,10 @@ class Index:
     A trial is `whole` unless it left out a model or importances that the study wants.
     """
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Location, manifest: Manifest) -> None:
         self.manifest, self.configurations = manifest, manifest.configurations()
         self.files, self._ids = part_files(folder), self.configurations["id"].cat.categories
-        keys = [pa.concat_tables(row_groups(path, schema.PLACE)) for path in self.files]
+        keys = each(lambda path: pa.concat_tables(row_groups(path, schema.PLACE)), self.files)
         rows = self._locate(pa.concat_tables([schema.PLACE.empty_table(), *keys]))
         lengths = np.array(list(map(len, keys)), int)
         rows["part"] = np.arange(len(keys)).repeat(lengths)
@@ -67,7 +67,7 @@ class Index:
             waiting.append(table)
             stop = start + sum(map(len, waiting))
             # A run leaves many small parts, and each piece costs its reader milliseconds.
-            if stop == len(places) or sum(each.nbytes for each in waiting) > _PIECE_BYTES:
+            if stop == len(places) or sum(one.nbytes for one in waiting) > _PIECE_BYTES:
                 yield places[start:stop], pa.concat_tables(waiting)
                 start, waiting = stop, []
 

@@ -4,6 +4,7 @@ MANIFEST = "study.json"
 PARTS = "parts"
 LEDGER = "swarmstudy.ledger"
 LOCK = ".lock"
+LEDGER_LOCK = f".{LEDGER}.lock"
 EDITED = "edited"
 
 # Derived from the manifest and the parts.

@@ -5,18 +5,21 @@ Every derived file is written and removed through it, so that nobody else's file
 
 import hashlib
 import json
+import math
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from filelock import FileLock
 
 from swarmstudy import files
 from swarmstudy.errors import UserError, newer_format
-from swarmstudy.store import layout, unmarked
+from swarmstudy.store import layout, location, unmarked
+from swarmstudy.store.bucket_lock import BucketLock
+from swarmstudy.store.location import Location, is_taken, on_disk, real_path
 from swarmstudy.store.source import Origin, Source, moved
 
 FORMAT_VERSION = 1
@@ -41,9 +44,14 @@ class Entries:
 
 
 class Ledger:
-    def __init__(self, folder: Path, say: Callable[[str], None] = print) -> None:
+    def __init__(self, folder: Location, say: Callable[[str], None] = print) -> None:
         self.folder, self.say = folder, say
-        self._told_held: set[Path] = set()
+        self._told_held: set[Location] = set()
+        self._bucket_lock = None if isinstance(folder, Path) else BucketLock(folder, say)
+
+    def turn(self, patience: float = math.inf) -> AbstractContextManager[None]:
+        """Keeps out a bucket's other writers. On disk there is one run at a time anyway."""
+        return self._bucket_lock.held(patience) if self._bucket_lock else nullcontext()
 
     def marks_folder(self) -> bool:
         return (self.folder / layout.LEDGER).is_file() or unmarked.is_results(self.folder)
@@ -52,10 +60,11 @@ class Ledger:
         path = self.folder / layout.LEDGER
         if not path.is_file():
             return self._infer() if unmarked.is_results(self.folder) else Entries()
+        text = path.read_bytes()
         try:
-            content = json.loads(path.read_bytes())
+            content = json.loads(text)
             if content["format_version"] <= FORMAT_VERSION:
-                source = [Origin(**o | {"files": tuple(o["files"])}) for o in content["source"]]
+                source = list(map(Origin.from_json, content["source"]))
                 return Entries(**content | {"source": source})
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{path} is damaged. Delete it; no trial is lost.") from None
@@ -65,19 +74,20 @@ class Ledger:
     def editing(self) -> Iterator[Entries]:
         """Under a lock of its own, since `report` may work beside a run."""
         path = self.folder / layout.LEDGER
-        with FileLock(self.folder / f".{layout.LEDGER}.lock"):
+        lock = self.folder / layout.LEDGER_LOCK
+        with FileLock(lock) if isinstance(lock, Path) else self.turn():
             entries = self.read()
             before = path.read_bytes() if path.is_file() else None
             yield entries
             # Once for every file of a report, so without `asdict` or indenting, which are slow.
             if (after := json.dumps(entries, default=vars).encode()) != before:
-                files.write(path, after)
+                location.write(path, after)
             if before is None:
                 unmarked.remove_notes(self.folder)
 
     def came_from(self, source: Source) -> bool | None:
         """None if either source is unknown. Files that moved with the folder are still the same."""
-        entries, here = self.read(), os.path.realpath(self.folder)
+        entries, here = self.read(), real_path(self.folder)
         if not (source and entries.source):
             return None
         moved = [origin.moved(entries.location, here) for origin in entries.source]
@@ -85,15 +95,16 @@ class Ledger:
 
     def locate(self, name: str) -> Path:
         """A path as the study gave it, which may have moved with the folder since."""
-        entries, here = self.read(), os.path.realpath(self.folder)
+        entries, here = self.read(), real_path(self.folder)
         base = entries.source[0].base if entries.source else ""
         then = Path(base, os.path.expanduser(name)).absolute()  # noqa: PTH111
         # A study file that a run left in the folder counts from there.
-        places = Path(moved(str(then), entries.location or here, here)), then, self.folder / name
+        places = [Path(moved(str(then), entries.location, here)), then]
+        places += on_disk([self.folder / name])
         return next((place for place in places if place.exists()), then)
 
     def is_foreign(self, name: str) -> bool:
-        return os.path.lexists(self.folder / name) and name not in self.read().written
+        return is_taken(self.folder / name) and name not in self.read().written
 
     def refuse_foreign(self, *names: str) -> None:
         if foreign := next(filter(self.is_foreign, names), None):
@@ -106,22 +117,24 @@ class Ledger:
         states = self.read().written.get(name, {})
         return state in states.values() and states.get(_digest(self.folder / name)) == state
 
+    @contextmanager
     def writing(
         self, name: str, state: str, patience: float = files.PATIENCE
-    ) -> AbstractContextManager[BinaryIO]:
+    ) -> Iterator[BinaryIO]:
         path = self.folder / name
 
-        def enter(finished: Path) -> None:
+        def enter(finished: BinaryIO) -> None:
             with self.editing() as entries:
                 self.refuse_foreign(name)
                 states, present = entries.written.get(name, {}), _digest(path)
                 if path.exists() and present not in states:
                     self._set_aside(name)
                 kept = {present: states[present]} if present in states else {}
-                entries.written[name] = kept | {_digest(finished): state}
+                entries.written[name] = kept | {_content_digest(finished): state}
 
         path.parent.mkdir(exist_ok=True)
-        return files.replacing(path, patience, enter)
+        with self.turn(), location.replacing(path, patience, enter) as file:
+            yield file
 
     def discard(self, keep: Callable[[str, str], bool] = lambda name, state: False) -> None:
         """Remove derived files, unless `keep` holds for their name and state."""
@@ -144,7 +157,7 @@ class Ledger:
                 except PermissionError:
                     self.tell_held(self.folder / name)
 
-    def tell_held(self, path: Path) -> None:
+    def tell_held(self, path: Location) -> None:
         if path not in self._told_held:
             self._told_held.add(path)
             self.say(
@@ -156,12 +169,12 @@ class Ledger:
         """A derived file that someone has changed holds their work."""
         path, shelf = self.folder / name, self.folder / layout.EDITED
         places = (shelf / each for each in files.numbered_names(path.stem, path.suffix))
-        free = next(place for place in places if not os.path.lexists(place))
+        free = next(place for place in places if not is_taken(place))
         shelf.mkdir(exist_ok=True)
         try:
-            path.rename(free)
+            location.move(path, free)
         except PermissionError as error:
-            raise files.HeldError(path) from error
+            raise files.HeldError(str(path)) from error
         self.say(f"{path} was changed after it was written, so it is kept as {free}.")
 
     def _infer(self) -> Entries:
@@ -171,8 +184,12 @@ class Ledger:
         return Entries(language=language, study_files=study_files, written=written)
 
 
-def _digest(path: Path) -> str:
+def _digest(path: Location) -> str:
     if not path.is_file():
         return ""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return _content_digest(file)
+
+
+def _content_digest(file: Any) -> str:
+    return hashlib.file_digest(file, "sha256").hexdigest()

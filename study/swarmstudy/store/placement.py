@@ -1,6 +1,5 @@
 """The folder that a study gets when the user names none."""
 
-import os
 import re
 from itertools import chain, islice
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from swarmstudy.errors import UserError
 from swarmstudy.files import LONGEST_NAME, numbered_names, safe_name
 from swarmstudy.store.folder import ResultsFolder
+from swarmstudy.store.location import Location, is_taken
 from swarmstudy.store.manifest import DatasetEntry, Manifest
 from swarmstudy.store.parts import part_files
 from swarmstudy.store.source import Source
@@ -15,7 +15,7 @@ from swarmstudy.store.source import Source
 RESULTS = Path("results")
 
 
-def default_folder(root: Path, name: str, manifest: Manifest, source: Source) -> Path:
+def default_folder(root: Location, name: str, manifest: Manifest, source: Source) -> Location:
     """Of NAME, NAME-2, NAME-3 … the one that this study has, or else the first that is free."""
     name = safe_name(name)
     stem = name[: LONGEST_NAME - 5]  # with its number it must still be a safe name
@@ -56,8 +56,8 @@ def _is_same_data(stored: DatasetEntry, planned: DatasetEntry) -> bool:
     return same_files or stored.digest == planned.digest
 
 
-def _is_free(folder: Path) -> bool:
-    if not os.path.lexists(folder):
+def _is_free(folder: Location) -> bool:
+    if not is_taken(folder):
         return True
     try:
         ResultsFolder(folder).check()

@@ -7,8 +7,8 @@ from queue import Full, Queue
 from swarmstudy.execution.result import TrialResult
 from swarmstudy.files import PATIENCE, HeldError
 from swarmstudy.store import layout, parts, schema, tables
+from swarmstudy.store.bucket_lock import BusyError
 from swarmstudy.store.folder import ResultsFolder
-from swarmstudy.store.index import Index
 from swarmstudy.store.ledger import OUTDATED
 from swarmstudy.store.manifest import Manifest
 
@@ -22,7 +22,7 @@ class Recorder:
     """A context manager. An error in writing is raised by the next `add`, or on leaving."""
 
     def __init__(self, folder: ResultsFolder, manifest: Manifest) -> None:
-        self.ledger, self.folder, self.manifest = folder.ledger, folder.path, manifest
+        self.ledger, self.folder, self.manifest = folder.ledger, folder, manifest
         self._has_stored = False
         self._batches: Queue[list[TrialResult]] = Queue(_MOST_BATCHES)
         self._closing = threading.Event()
@@ -69,17 +69,17 @@ class Recorder:
             if not self._has_stored:
                 self._discard_derived()
                 self._has_stored = True
-            parts.append(self.folder, schema.as_table(results))
+            parts.append(self.folder.path, schema.as_table(results))
         return bool(results)
 
     def _discard_derived(self) -> None:
         self.ledger.discard(keep=lambda name, state: name == layout.TABLES["trials"])
 
     def _refresh(self, patience: float) -> bool:
-        trials = tables.trials(Index(self.folder, self.manifest))
+        name, trials = layout.TABLES["trials"], self.folder.read(self.manifest, tables.trials)
         try:
-            with self.ledger.writing(layout.TABLES["trials"], OUTDATED, patience) as file:
+            with self.ledger.turn(patience), self.ledger.writing(name, OUTDATED, patience) as file:
                 tables.write(file, trials)
-        except HeldError:  # a reader holds it; the parts have everything
+        except (HeldError, BusyError):  # another holds it; the parts have everything
             return False
         return True

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from swarmstudy.errors import listing
 
@@ -23,13 +24,17 @@ class Origin:
     def of(cls, paths: Iterable[Path], base: Path, detail: str = "") -> "Origin":
         return cls(tuple(map(os.path.realpath, paths)), detail, os.path.realpath(base))
 
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Origin":
+        return cls(tuple(content["files"]), content["detail"], content.get("base", ""))
+
     def moved(self, then: str, now: str) -> "Origin":
         return Origin(tuple(moved(file, then, now) for file in self.files), self.detail)
 
 
 def moved(path: str, then: str, now: str) -> str:
     """Where a file lies if it moved with a folder that was at `then`."""
-    if then == now:
+    if then == now or not (then and now):
         return path
     try:
         return os.path.normpath(Path(now, os.path.relpath(path, then)))

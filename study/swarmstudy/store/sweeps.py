@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -12,6 +11,7 @@ from swarmstudy.execution.sweep.fits import Outcome
 from swarmstudy.methods.presets import Settings
 from swarmstudy.store import schema
 from swarmstudy.store.index import Index
+from swarmstudy.store.location import Location
 from swarmstudy.store.manifest import KEYS
 from swarmstudy.store.parts import row_groups
 
@@ -19,7 +19,9 @@ from swarmstudy.store.parts import row_groups
 PLACE = [schema.ID, "split", "role", "seed"]
 
 
-def stored_entries(files: list[Path], columns: pa.Schema = schema.ENTRIES) -> Iterator[pa.Table]:
+def stored_entries(
+    files: list[Location], columns: pa.Schema = schema.ENTRIES
+) -> Iterator[pa.Table]:
     """Of any study, oldest first. The first piece is empty."""
     yield columns.empty_table()
     for path in files:
@@ -31,7 +33,7 @@ def entries(index: Index) -> pd.DataFrame:
     return entries_in(index.files, index.configurations)
 
 
-def entries_in(files: list[Path], configurations: pd.DataFrame) -> pd.DataFrame:
+def entries_in(files: list[Location], configurations: pd.DataFrame) -> pd.DataFrame:
     """Those of the configurations, in their order. `step` counts the fits before each."""
     swept = configurations.loc[configurations["sweep"].notna(), KEYS]
     swept = swept.assign(**{schema.ID: [entries_id(id_) for id_ in swept["id"]]})

@@ -7,7 +7,6 @@ say where values lie and how many there are, so those are checked against each o
 from collections.abc import ItemsView, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,20 +14,21 @@ import pyarrow.parquet as pq
 
 from swarmstudy.errors import UserError
 from swarmstudy.store import schema
+from swarmstudy.store.location import Location, open_unchanging
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[pq.ParquetFile]:
-    """Whatever fails within is taken for damage."""
-    with path.open("rb") as file:
+def opened(path: Location) -> Iterator[pq.ParquetFile]:
+    """Whatever fails within is taken for damage, unless it is the bucket."""
+    with open_unchanging(path) as file:
         try:
-            parquet = pq.ParquetFile(file, page_checksum_verification=True)
+            parquet = pq.ParquetFile(file, pre_buffer=False, page_checksum_verification=True)
             # Releases only add columns, so one column for another is a damaged name.
             theirs, ours = _types(parquet.schema_arrow), _types(schema.RECORD)
             if not (_types(schema.KEY) <= theirs <= ours or ours <= theirs):
                 raise ValueError("its columns are not those of a trial")
             yield parquet
-        except MemoryError:
+        except (MemoryError, FileNotFoundError, UserError):
             raise
         except (pa.ArrowException, OSError, ValueError) as error:
             raise UserError(
