@@ -15,6 +15,7 @@ NAMES = (
     "orchestration",
     "cores",
     "fanout",
+    "distance",
     "scale",
     "rows",
     "reading",

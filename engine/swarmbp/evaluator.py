@@ -1,6 +1,6 @@
 """The fitness of genomes. An evaluator can be pickled, so any worker can score some of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -23,11 +23,10 @@ class Evaluation:
 
     @classmethod
     def joined(cls, parts: Sequence["Evaluation"]) -> "Evaluation":
+        if len(parts) == 1:
+            return parts[0]
         networks = [each for part in parts for each in part.networks]
         return cls(np.concatenate([part.scores for part in parts]), networks)
-
-
-Evaluator = Callable[[Floats], Evaluation]
 
 
 class GenomeEvaluator:

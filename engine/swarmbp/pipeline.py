@@ -13,9 +13,10 @@ from swarmbp.genome import Candidate
 from swarmbp.learning import Member, PopulationTrainer, Trained, stack_size
 from swarmbp.recipe import Problem, Recipe
 from swarmbp.search.loop import SearchResult
-from swarmbp.searching import Distributor, SearchOutcome, find, searches_in_step
+from swarmbp.searching import SearchOutcome, find, searches_in_step
 from swarmbp.training.loop import check_finite
 from swarmbp.weighing import OutOfFold, Team, apportion
+from swarmbp.workers import ALONE, Workers
 
 # Out of fold a member answers alone, so the members together are better than they seem there.
 _FAVOURED = 4
@@ -61,13 +62,15 @@ def fit(
     recipe: Recipe,
     problem: Problem,
     seeds: Sequence[np.random.SeedSequence],
-    distribute: Distributor = nullcontext,
+    workers: Workers = ALONE,
     searching: AbstractContextManager[object] | None = None,
 ) -> list[FitResult]:
     """One result for each seed, the same as it would get alone. `searching` wraps that step."""
     search_seeds, training_seeds = zip(*(seed.spawn(2) for seed in seeds), strict=True)
+    products = len(seeds) * _training_products(recipe, problem)
+    workers.expect(len(seeds) * recipe.committee, products)
     with searching or nullcontext():
-        outcomes = find(recipe, problem, search_seeds, distribute)
+        outcomes = find(recipe, problem, search_seeds, workers)
     rows, validation, size = problem.known, None, recipe.committee
     held_out: Sequence[range] = []
     if recipe.train.patience:
@@ -81,15 +84,19 @@ def fit(
         for found, seed in zip(outcomes, training_seeds, strict=True)
         for each in zip(found.candidates, seed.spawn(size), blind, strict=True)
     ]
-    trained = PopulationTrainer(recipe, problem, rows, recipe.train.epochs, validation).train(
-        members
-    )
+    trainer = PopulationTrainer(recipe, problem, rows, recipe.train.epochs, validation)
+    trained = workers.share_once(trainer.train, members, products)
     for each in trained:
         check_finite(recipe.train.trainer, each.weights, each.losses)
     return [
         _result(recipe, problem, found, Team(trained[start : start + size], held_out))
         for start, found in zip(range(0, len(trained), size), outcomes, strict=True)
     ]
+
+
+def _training_products(recipe: Recipe, problem: Problem) -> int:
+    passes = _PASSES_AN_EPOCH * recipe.train.epochs * recipe.committee
+    return passes * recipe.network(problem.known).length * len(problem.known)
 
 
 def _calibrates(recipe: Recipe, problem: Problem) -> bool:

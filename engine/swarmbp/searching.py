@@ -1,14 +1,13 @@
 """The pipeline's first step: search, and name a candidate for each member of the committee."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from swarmbp.base import Floats
-from swarmbp.evaluator import Evaluator, GenomeEvaluator
+from swarmbp.evaluator import Evaluation, GenomeEvaluator
 from swarmbp.folds import known_folds, search_folds
 from swarmbp.genome import Candidate, Genome
 from swarmbp.learning import Trained
@@ -16,9 +15,7 @@ from swarmbp.recipe import Problem, Recipe
 from swarmbp.screening import column_scales, screen
 from swarmbp.search.loop import SearchResult, minimise
 from swarmbp.weighing import OutOfFold, Team, apportion
-
-# Wraps each search, and gives the function that evaluates its populations. Fan-out plugs in here.
-Distributor = Callable[[GenomeEvaluator], AbstractContextManager[Evaluator]]
+from swarmbp.workers import Workers
 
 _MOST_TEAMS = 32
 # A stand-in is judged alone, and a mean of networks needs less decay than one network does.
@@ -44,14 +41,14 @@ def find(
     recipe: Recipe,
     problem: Problem,
     seeds: Sequence[np.random.SeedSequence],
-    distribute: Distributor,
+    workers: Workers,
 ) -> list[SearchOutcome]:
     search = recipe.search
     if (algorithm := search.started_algorithm) is None:
         plain = Candidate(recipe.network(problem.known), recipe.train.decay, recipe.ramp_scale)
         return [SearchOutcome([plain] * recipe.committee) for _ in seeds]
     if len(seeds) > 1 and not searches_in_step(recipe):
-        return [find(recipe, problem, [seed], distribute)[0] for seed in seeds]
+        return [find(recipe, problem, [seed], workers)[0] for seed in seeds]
     streams = [np.random.default_rng(seed) for seed in seeds]
     # Each fold has its own, so that no network is scored on rows that chose its columns.
     folds = search_folds(search, problem) if search.screens else []
@@ -61,11 +58,10 @@ def find(
     genome, space = evaluator.genome, evaluator.genome.space()
     # Members that shared searched weights would be copies, so each then gets its own search.
     runs, keep = (recipe.committee, 1) if search.sets_weights else (1, search.keep)
-    with distribute(evaluator) as evaluate:
-        keeper = _Keeper(evaluate)
-        by_run = [
-            minimise(algorithm, keeper, space, streams, search.threshold, keep) for _ in range(runs)
-        ]
+    keeper = _Keeper(workers.share(evaluator))
+    by_run = [
+        minimise(algorithm, keeper, space, streams, search.threshold, keep) for _ in range(runs)
+    ]
     if keeper.kept:
         candidates, teams = _weighed(recipe, problem, genome, keeper.kept)
         return [SearchOutcome(candidates, by_run[0], screenings, teams)]
@@ -84,12 +80,12 @@ class _Kept(NamedTuple):
 class _Keeper:
     """Gives an evaluator's scores, and keeps the networks that it trained, best first."""
 
-    def __init__(self, evaluate: Evaluator) -> None:
+    def __init__(self, evaluate: Callable[[Floats], list[Evaluation]]) -> None:
         self.evaluate = evaluate
         self.kept: list[_Kept] = []
 
     def __call__(self, genomes: Floats) -> Floats:
-        if (evaluation := self.evaluate(genomes)).networks:
+        if (evaluation := Evaluation.joined(self.evaluate(genomes))).networks:
             new = map(_Kept, evaluation.scores, genomes.copy(), evaluation.networks)
             finite = [each for each in [*self.kept, *new] if np.isfinite(each.score)]
             self.kept = sorted(finite, key=lambda each: each.score)[:_MOST_TEAMS]

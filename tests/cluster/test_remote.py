@@ -2,7 +2,10 @@
 
 import json
 import signal
+import subprocess
+import sys
 
+import psutil
 import pytest
 import sklearn
 
@@ -19,6 +22,7 @@ from helpers import (
     save,
     snapshot,
     study,
+    title,
     troubled,
     wait_until,
 )
@@ -44,6 +48,33 @@ def is_open(path):
 class Spy:
     def search(self, space, rng):
         raise ValueError(f"open to others: {[p for p in sys.path if is_open(Path(p))]}")
+"""
+GATED = """
+import time
+from pathlib import Path
+
+class Gated:
+    def __init__(self, gate="", number=0):
+        self.gate, self.number = gate, number
+
+    def fit(self, X, y):
+        while not Path(self.gate, "open").exists():
+            time.sleep(0.05)
+        Path(self.gate, f"passed-{self.number}").touch()
+        return self
+
+    def predict(self, X):
+        return X[:, 0]
+"""
+# The tasks that wait, as the head tells an autoscaler of them.
+DEMAND = """
+import time
+from ray._raylet import GcsClient
+from ray.core.generated.autoscaler_pb2 import GetClusterResourceStateReply as Reply
+while True:
+    state = Reply.FromString(GcsClient(address="head:6379").get_cluster_resource_state())
+    print(sum(each.count for each in state.cluster_resource_state.pending_resource_requests))
+    time.sleep(0.3)
 """
 
 
@@ -83,6 +114,15 @@ def attach(hosts, private, out, file="故障 $x.toml", cluster=CLIENT, **options
     )
 
 
+def read_until(process, words):
+    said = ""
+    while words not in said:
+        line = process.stdout.readline()
+        assert line, said
+        said += line
+    return said
+
+
 def with_workers(hosts, *names):
     for name in set(names) - set(hosts.nodes):
         hosts.start(name)
@@ -105,11 +145,7 @@ def test_compose_is_private_by_default():
 class TestCluster:
     def test_a_study_waits_for_workers_and_uses_those_that_join(self, hosts, private):
         running = attach(hosts, private, "joined")
-        said = ""
-        while "no CPUs; waiting" not in said:
-            line = running.stdout.readline()
-            assert line, said
-            said += line
+        read_until(running, "no CPUs; waiting")
         for name in "w1", "w2":
             hosts.start(name)
         finish(running)
@@ -204,14 +240,44 @@ class TestCluster:
         said = hosts.call("run", file, *options, host="head", expect=1)
         assert "open to others: []" in said
 
-    def test_ctrl_c_cancels_the_remote_work(self, hosts, private):
-        with_workers(hosts, "w1")
-        save(private / "slow.toml", study(methods=[troubled(private, pause=600.0)]))
-        running = attach(hosts, private, "slow", "slow.toml")
-        wait_until(hosts.busy_workers)
-        running.send_signal(signal.SIGINT)
-        finish(running, 130)
+    def test_an_autoscaler_sees_the_work_that_waits_until_ctrl_c(self, hosts, private):
+        with_workers(hosts, "w1", "w2")
+        save(private / "slow.toml", study(seeds=20, methods=[troubled(private, pause=600.0)]))
+        options = "--cluster", CLIENT, "--out", private / "slow", "--cpus", "25"
+        running = hosts.launch("run", private / "slow.toml", *options)
+        with subprocess.Popen(
+            [*hosts._enter("head"), sys.executable, "-u", "-c", DEMAND],
+            env=hosts._environment() | {"RAY_AUTH_MODE": "token"},
+            stdout=subprocess.PIPE,
+        ) as demand:
+            wait_until(lambda: int(demand.stdout.readline()) == 25 - 2)
+            assert len(hosts.busy_workers()) == 2
+            running.send_signal(signal.SIGINT)
+            finish(running, 130)
+            wait_until(lambda: int(demand.stdout.readline()) == 0, 20)
         wait_until(lambda: not hosts.busy_workers(), 20)
+
+    def test_work_goes_on_without_the_client_and_without_an_unfit_newcomer(self, hosts, private):
+        with_workers(hosts, "w1", "w2")
+        (private / "gated.py").write_text(GATED)
+        (gate := hosts.folder / "gate").mkdir()
+        method = {"learner": "gated:Gated", "params": {"gate": str(gate)}}
+        method["grid"] = {"params.number": list(range(30))}
+        content = study(splits=1, seeds=1, data=[{"builtin": "diabetes"}], methods=[method])
+        running = attach(hosts, private, "late", save(private / "late.toml", content).name)
+        wait_until(hosts.busy_workers)
+        hosts.start("w3")
+        wait_until(psutil.Process(hosts.nodes["w3"].pid).children)
+        hosts.hide("w3", sklearn.__path__)
+        assert "10.77.0.5 lacks scikit-learn" in read_until(running, "goes on without")
+        family = psutil.Process(running.pid).children(recursive=True)
+        driver = next(process for process in family if "cluster.driver" in title(process))
+        driver.suspend()
+        (gate / "open").touch()
+        wait_until(lambda: len(list(gate.glob("passed-*"))) == 30)
+        driver.resume()
+        assert "30 of 30 trials done" in finish(running)
+        hosts.reveal("w3", sklearn.__path__)
 
     def test_a_lost_node_loses_and_duplicates_nothing(self, hosts, private):
         with_workers(hosts, "w1", "w2")

@@ -94,4 +94,6 @@ def client_environment(cluster: str) -> dict[str, str]:
     # Left to itself, Ray before 2.61 would not send a token, and from 2.61 would insist on one.
     if not environment.get("RAY_AUTH_MODE"):
         environment["RAY_AUTH_MODE"] = "token" if has_token() else "disabled"
+    # A thread that calls Ray after we have left the cluster would start a stock Ray of its own.
+    environment["RAY_ENABLE_AUTO_CONNECT"] = "0"
     return _ANY_PATCH | environment | QUIET

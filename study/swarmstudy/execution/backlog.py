@@ -1,21 +1,20 @@
-"""The work that is left, and the queue that deals it out."""
+"""The work that is left, and running it in this process."""
 
 import time
 from collections import Counter, deque
 from collections.abc import Generator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.execution.batch import Batch
-from swarmstudy.execution.result import TrialResult
+from swarmstudy.execution.batch_queue import BatchQueue
+from swarmstudy.execution.result import TrialResult, entries_id
 from swarmstudy.execution.runner import BatchRunner
 from swarmstudy.execution.sweep.fits import FitBatch
 from swarmstudy.execution.sweep.run import StoredFits, SweepJob, SweepRun
 from swarmstudy.execution.threads import one_thread
 from swarmstudy.methods.method import packages_for
 
-_MOST_TRIALS = 2000
 _MOST_SWEEPS_AT_ONCE = 256
 # Drawing candidates gives way to the workers after this long.
 _DRAWING_SECONDS = 0.05
@@ -56,15 +55,12 @@ class Work:
 
 
 class Backlog:
-    """Configurations take turns, so that an unfinished study already has matched pairs.
-
-    `trials` counts those that wait, fits among them. Sweeps add more as their rounds end.
-    """
+    """Gives out batches as they become known: the study's at once, and sweeps' round by round."""
 
     def __init__(self, work: Work) -> None:
-        self.waiting: deque[Batch | FitBatch] = deque(work.batches)
-        self.trials = sum(len(batch.trials) for batch in work.batches)
         self._work, self._jobs = work, deque(work.sweeps)
+        self._unsent: list[Batch | FitBatch] = list(work.batches)
+        self._awaited = 0
         self._sweeps: dict[tuple[str, int], SweepRun] = {}
         self._between_rounds: deque[SweepRun] = deque()
 
@@ -73,62 +69,63 @@ class Backlog:
         return bool(self._jobs or self._sweeps)
 
     @property
+    def is_done(self) -> bool:
+        return not (self._unsent or self._awaited or self.has_sweeps)
+
+    @property
+    def awaits_results(self) -> bool:
+        return self._awaited > 0
+
+    @property
     def can_advance(self) -> bool:
         return bool(self._between_rounds)
 
-    def advance(self) -> list[TrialResult]:
-        """Queue the next round of sweeps that are ready, and return what needs no computing."""
+    def advance(self) -> tuple[list[TrialResult], list[Batch | FitBatch]]:
+        """What needs no computing, and the batches that are newly known."""
         while self._jobs and len(self._sweeps) < _MOST_SWEEPS_AT_ONCE:
             configuration = (job := self._jobs.popleft()).swept.configuration
             data = self._work.datasets[configuration.data_digest]
-            sweep = SweepRun(job, data, self._work.stored_fits)
-            self._sweeps[configuration.id, job.split] = sweep
+            self._sweeps[_key(job)] = sweep = SweepRun(job, data, self._work.stored_fits)
             self._between_rounds.append(sweep)
+        batches, self._unsent = self._unsent, []
         results, deadline = [], time.monotonic() + _DRAWING_SECONDS
         while self._between_rounds and time.monotonic() < deadline:
             known, batch = (sweep := self._between_rounds.popleft()).advance()
             results += known
             if batch:
-                self.give_back(batch)
+                batches.append(batch)
             if sweep.is_over:
-                del self._sweeps[sweep.job.swept.configuration.id, sweep.job.split]
+                del self._sweeps[_key(sweep.job)]
             elif not sweep.awaited:
                 self._between_rounds.append(sweep)
-        return results
+        self._awaited += sum(len(batch.trials) for batch in batches)
+        return results, batches
 
-    def take(self, takers: int) -> Batch | FitBatch:
-        """No more than a fair share, so that no taker idles while another holds a pile."""
-        batch: Any = self.waiting.popleft()
-        size = max(1, min(_MOST_TRIALS, self.trials // takers))
-        self.trials -= len(batch.trials)
-        self.give_back(batch, size)
-        taken: Batch | FitBatch = replace(batch, trials=batch.trials[:size])
-        return taken
-
-    def give_back(self, batch: Any, done: int = 0) -> None:
-        if len(rest := batch.trials[done:]):
-            self.waiting.append(replace(batch, trials=rest))
-            self.trials += len(rest)
-
-    def settle(self, batch: Batch | FitBatch, results: list[TrialResult]) -> None:
-        """`results` are those of the batch's first trials."""
-        self.give_back(batch, len(results))
-        if isinstance(batch, FitBatch):
-            sweep = self._sweeps[batch.configuration.id, batch.split]
-            for result in results:
-                sweep.record(result)
+    def record(self, results: list[TrialResult]) -> None:
+        self._awaited -= len(results)
+        for fit in (result for result in results if result.entry):
+            (sweep := self._sweeps[fit.configuration, fit.split]).record(fit)
             if not sweep.awaited:
                 self._between_rounds.append(sweep)
 
 
+def _key(job: SweepJob) -> tuple[str, int]:
+    """The configuration and split that its fits' results have."""
+    return entries_id(job.swept.configuration.id), job.split
+
+
 def run_serial(work: Work) -> Generator[list[TrialResult]]:
-    backlog, runner = Backlog(work), BatchRunner("serial")
+    backlog, queue, runner = Backlog(work), BatchQueue(), BatchRunner("serial")
     with one_thread():
-        while backlog.trials or backlog.has_sweeps:
-            if known := backlog.advance():
+        while not backlog.is_done:
+            known, batches = backlog.advance()
+            for batch in batches:
+                queue.add(batch)
+            if known:
                 yield known
-            if backlog.trials:
-                batch = backlog.take(1)
+            if queue.trials:
+                batch = queue.take(1)
                 results = runner.run(batch, work.datasets[batch.configuration.data_digest])
-                backlog.settle(batch, results)
+                queue.add(batch, len(results))
+                backlog.record(results)
                 yield results

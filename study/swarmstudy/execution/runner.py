@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from itertools import takewhile
 
 import numpy as np
 
 from swarmbp.pipeline import seeds_at_once
-from swarmbp.searching import Distributor
+from swarmbp.workers import ALONE, Workers
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.encoder import Preprocessing
 from swarmstudy.data.inner_folds import inner_fold
@@ -39,8 +39,7 @@ class BatchRunner:
         self,
         batch: Batch | FitBatch,
         data: Dataset,
-        distribute: Distributor = nullcontext,
-        workers_used: Callable[[], int] = lambda: 1,
+        workers: Workers = ALONE,
         seconds: float = _BATCH_SECONDS,
     ) -> list[TrialResult]:
         """Results of the batch's first trials, one at least."""
@@ -51,21 +50,21 @@ class BatchRunner:
                 if isinstance(batch, FitBatch):
                     finished = [self._fit(batch, number, data)]
                 else:
-                    finished = self._trials(batch, number, data, distribute)
+                    finished = self._trials(batch, number, data, workers)
             except PluginError as error:
                 finished = [batch.failure(number, str(error))]
             except (Exception, SystemExit) as error:  # an estimator may call sys.exit
                 finished = [batch.failure(number, f"{type(error).__name__}: {error}")]
-            workers = workers_used()
+            used = workers.take_count()
             for result in finished:
-                result.node, result.workers, result.machine = self.node, workers, this_machine()
+                result.node, result.workers, result.machine = self.node, used, this_machine()
             results += finished
             if time.monotonic() > deadline:
                 break
         return results
 
     def _trials(
-        self, batch: Batch, number: int, data: Dataset, distribute: Distributor
+        self, batch: Batch, number: int, data: Dataset, workers: Workers
     ) -> list[TrialResult]:
         """That trial, stacked with the next seeds of its split where that saves time."""
         configuration, split = batch.configuration, int(batch.trials[number, 0])
@@ -79,8 +78,8 @@ class BatchRunner:
         with np.errstate(all="ignore"):
             if len(seeds) > 1:
                 with suppress(Exception):  # one seed's failure must not become its neighbours'
-                    return run_trials(configuration, split, seeds, data, prepared, distribute)
-            return run_trials(configuration, split, seeds[:1], data, prepared, distribute)
+                    return run_trials(configuration, split, seeds, data, prepared, workers)
+            return run_trials(configuration, split, seeds[:1], data, prepared, workers)
 
     def _fit(self, batch: FitBatch, number: int, data: Dataset) -> TrialResult:
         configuration, fit = batch.configuration, batch.trials[number]

@@ -16,7 +16,7 @@ from swarmbp.network import Network
 from swarmbp.pipeline import FitResult, fit
 from swarmbp.recipe import Problem, Recipe
 from swarmbp.rows import Rows
-from swarmbp.searching import Distributor
+from swarmbp.workers import Workers
 from swarmstudy.data.dataset import Dataset
 from swarmstudy.data.splits import SplitSpec
 from swarmstudy.execution.metrics import score
@@ -79,7 +79,7 @@ def run_trials(
     seeds: list[int],
     data: Dataset,
     prepared: Prepared,
-    distribute: Distributor,
+    workers: Workers,
 ) -> list[TrialResult]:
     """The seeds learn and predict together, and share that time evenly."""
     learn, search_seconds = learner_of(configuration.method), []
@@ -92,7 +92,7 @@ def run_trials(
 
     started = time.perf_counter()
     streams = [trial_seed(configuration.root_seed, split, seed) for seed in seeds]
-    learnt_by_seed = learn(prepared.problem, streams, distribute, searching())
+    learnt_by_seed = learn(prepared.problem, streams, workers, searching())
     inputs = prepared.problem.known.inputs, prepared.test_inputs
     outputs_by_seed = [
         [outputs_of(learnt, each) for each in inputs] for learnt, _ in learnt_by_seed
