@@ -2,7 +2,8 @@ import csv
 import io
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -82,8 +83,10 @@ def test_chinese_encodings(reading, encoding):
 
 def test_our_pyarrow_can_blank_cells_in_a_slice_of_text():
     """Every column is such a slice. Before version 24, its last cells came from stray memory."""
-    column = pd.Series(["x" * 999, "1.5", "?", "2.25"])[1:]
-    assert column.mask(column == "?").dropna().tolist() == ["1.5", "2.25"]
+    column = pa.array(["x" * 999, "1.5", "?", "2.25"], pa.large_string())[1:]
+    blanked = pc.if_else([False, True, False], None, column)
+    blanked.validate(full=True)
+    assert blanked.to_pylist() == ["1.5", None, "2.25"]
 
 
 @settings(max_examples=150)
