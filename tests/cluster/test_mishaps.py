@@ -15,6 +15,11 @@ from swarmstudy.cluster import driver_client
 from swarmstudy.errors import RunStoppedError
 
 
+@pytest.fixture
+def no_fallback():
+    """Here it is wanted."""
+
+
 @pytest.fixture(autouse=True)
 def importable(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)

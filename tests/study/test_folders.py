@@ -124,7 +124,7 @@ def test_no_derived_file_outlives_the_data_that_it_shows(here, released):
         before = snapshot("out")
         run(content, "out")
         assert snapshot("out") == before
-    table.assign(kind=np.random.default_rng(0).permutation(table["kind"])).to_csv(
+    table.assign(kind=np.random.default_rng(0).permutation(list(table["kind"]))).to_csv(
         "d.csv", index=False
     )
     results = run(content, "out")

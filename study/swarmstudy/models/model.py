@@ -1,5 +1,6 @@
 """A trained model with its preprocessing, and its file: a NumPy archive without pickles."""
 
+import io
 import json
 import os
 import zipfile
@@ -96,9 +97,11 @@ class Model(Predictor):
             "votes": votes,
             "encoder": self.encoder.json,
         }
+        encoded = np.frombuffer(json.dumps(about).encode(), np.uint8)
+        # In memory: on a full disk NumPy 2.0 leaves its archive open, and that prints a traceback.
+        np.savez_compressed(archive := io.BytesIO(), about=encoded, weights=weights)
         with replacing(Path(path)) as file:
-            encoded = np.frombuffer(json.dumps(about).encode(), np.uint8)
-            np.savez_compressed(file, about=encoded, weights=weights)
+            file.write(archive.getbuffer())
 
 
 def check_model_output(out: Path, inputs: Iterable[Path] = ()) -> None:
