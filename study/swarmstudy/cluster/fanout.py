@@ -23,6 +23,8 @@ _PRODUCTS_A_SECOND = 2e10
 _PATIENCE = 0.25
 _TIMED_GENERATIONS = 5
 _START_SECONDS = 30
+# In items. Shares change slowly, as each new size needs new buffers.
+_LEAD_STEP = 0.25
 
 
 class FanOut(Workers):
@@ -92,14 +94,14 @@ class _SharedTask:
     def __init__(self, fan: FanOut, task: Callable[[Any], Any]) -> None:
         self._fan, self._task, self._size = fan, task, fan.workers
         self._stored: Any = None
-        self._lead, self._is_repeated = 0, False
+        self._lead, self._is_repeated = 0.0, False
         self._gains: list[float] = []
 
     def __call__(self, items: Any) -> list[Any]:
         self._fan.start_helpers(self._size if self._is_repeated else 1)
         helpers = self._fan.ready[: min(self._size, len(items)) - 1]
         even = -(-len(items) // (len(helpers) + 1))
-        own = min(even + self._lead, len(items) - len(helpers))
+        own = min(even + int(self._lead), len(items) - len(helpers))
         sent = time.perf_counter()
         shares = self._send(helpers, items[own:]) if helpers else []
         started = time.perf_counter()
@@ -111,7 +113,7 @@ class _SharedTask:
         self._fan.most_used = max(self._fan.most_used, used)
         # Helpers start a round trip late, so the trial keeps as many more as fill its wait.
         waited = (ended - finished) / an_item
-        self._lead = min(even // 2, max(0, self._lead + (waited > 2) - (waited < 0.5)))
+        self._lead = min(even / 2, max(0, self._lead + ((waited > 2) - (waited < 1)) * _LEAD_STEP))
         if not self._fan.forced:
             self._resize(an_item * len(items), ended - sent if helpers else None)
         self._is_repeated = True
