@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 from pyarrow import fs
 
 from swarmstudy.errors import UserError
@@ -71,10 +70,7 @@ class Access:
             options: dict[str, Any] = {"region": region, **_SECONDS}
             options |= {"scheme": scheme.lower() or "https", "endpoint_override": host or None}
             options["retry_strategy"] = fs.AwsStandardS3RetryStrategy(max_attempts=1)
-            general = fs.S3FileSystem(**options)
-            if int(pa.__version__.partition(".")[0]) < 21:
-                return general, general
-            return general, fs.S3FileSystem(**options, allow_delayed_open=True)
+            return fs.S3FileSystem(**options), fs.S3FileSystem(**options, allow_delayed_open=True)
 
 
 def _profile(given: dict[str, str]) -> dict[str, str]:
