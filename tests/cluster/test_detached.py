@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -18,6 +19,7 @@ from swarmstudy.cluster.environment import scratch_folder
 
 OUT = f"s3://{BUCKET}/实验"
 WIDE = QUICK_BP | {"hidden": [200, 200], "train": {"epochs": 1}}
+TRIAL_BYTES = 190_000
 
 
 @contextmanager
@@ -75,10 +77,6 @@ def test_a_study_is_submitted_to_a_bucket_and_fetched_over_a_line_that_breaks(
     with SlowLine(cluster) as line, monkeypatch.context() as client:
         jobs = "--cluster", line.address
         client.delenv("AWS_SECRET_ACCESS_KEY")
-        code, _, errors = cli("submit", file, *jobs, "--out", "s3://missing/x")
-        assert code == 2
-        assert "On the cluster's head" in errors
-        assert "no bucket 'missing'" in errors
         assert cli("submit", file, *jobs, "--out", OUT)[0] == 0
         assert "10 of 10 trials done" in cli("follow", "s", *jobs)[1]
 
@@ -86,19 +84,22 @@ def test_a_study_is_submitted_to_a_bucket_and_fetched_over_a_line_that_breaks(
         code, _, errors = cli("fetch", "s", *jobs, "--no-report")
         assert code == 1
         assert "broke off" in errors
-        assert 0 < done(here / "results/s") < 10
+        assert 0 < (kept := done(here / "results/s")) < 10
         line.received, line.breaks_at = 0, math.inf
-        assert cli("fetch", "s", *jobs, "--no-report")[0] == 0
-        assert line.received < 1_200_000
+        code, said, _ = cli("fetch", "s", *jobs, "--no-report")
+        assert code == 0
+        number, unit = re.search(r"Fetching ([\d.]+) (.)B", said).groups()
+        size = float(number) * {"k": 1e3, "M": 1e6}[unit]
+        assert size == pytest.approx((10 - kept) * TRIAL_BYTES, rel=0.1)
 
     run(file, "serial")
     assert_same(OUT, "serial")
     assert_same("results/s", "serial")
     assert not (here / "head").exists()
-    kept = everything_kept_by_ray(cluster)
-    assert f"into {OUT}".encode() in kept
-    assert KEY.encode() not in kept
-    assert SECRET.encode() not in kept
+    logs = everything_kept_by_ray(cluster)
+    assert f"into {OUT}".encode() in logs
+    assert KEY.encode() not in logs
+    assert SECRET.encode() not in logs
 
 
 def test_a_folder_is_no_place_to_submit_to(cli):

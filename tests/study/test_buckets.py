@@ -29,8 +29,10 @@ from helpers import (
 from object_store import BUCKET, KEY, READER, SECRET, ObjectStore, needs_server
 from slow_line import SlowLine
 from swarmstudy import UserError
+from swarmstudy.cli import head
 from swarmstudy.store import bucket, bucket_lock, layout, parts
 from swarmstudy.store.aws import Access
+from swarmstudy.store.derived import DerivedFiles
 from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.location import as_location
 
@@ -139,21 +141,22 @@ class TestBucket:
             assert "already stored" in said
             assert "held the results" not in said
 
-    def test_other_people_s_objects_stay(self, server, out, cli):
+    def test_other_people_s_objects_stay(self, server, out):
         server.put(f"{out}/theirs/report.html", b"mine")
         with pytest.raises(UserError, match="not a study's"):
             run(study(), f"{out}/theirs")
         assert server.objects(out) == {"theirs/report.html": b"mine"}
 
-        run(study(splits=1, seeds=1), out)
+        first = run(study(splits=1, seeds=1), out)
         theirs = ["figures/iris-scores.png", "parts/1-0.parquet", "summary.parquet"]
         for name in theirs:
             server.put(f"{out}/{name}", b"mine")
-        assert f"Results: {out}/report.html" in cli("report", out)[1]
-        assert b"figures/iris-scores_.png" in server.objects(out)["report.html"]
+        derived = DerivedFiles(ResultsFolder(first.folder), first.manifest, "en")
+        derived.write_figure("iris", "scores", {"png": b"ours"})
+        assert server.objects(out)["figures/iris-scores_.png"] == b"ours"
         run(study(), out)
         left = server.objects(out)
-        assert "report.html" not in left
+        assert "figures/iris-scores_.png" not in left
         assert {name for name in left if left[name] == b"mine"} == {
             "theirs/report.html",
             "edited/summary.parquet",
@@ -186,6 +189,11 @@ class TestBucket:
         monkeypatch.setattr(bucket, "_FIRST_SECONDS", 0)
         line.breaks_at = 0
         assert f"no answer from {line.address}" in cli("status", out)[2]
+
+    def test_a_head_that_cannot_write_refuses_a_study(self, out, monkeypatch):
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", READER)
+        with pytest.raises(UserError, match="Cannot write to"):
+            head.choose_name(None, [], "name", out)
 
     def test_status_leaves_the_models_there(self, server, out, line, cli):
         run(

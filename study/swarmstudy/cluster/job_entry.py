@@ -23,21 +23,21 @@ from swarmstudy.errors import RunStoppedError, UserError
 FUNCTION_FILE, ARGUMENTS_FILE = "function", "arguments.json"
 # The client finds the function's answer in the job's log, after these words.
 _ANSWER_MARK = "The answer is "
-_SERVED = "swarmstudy-{}.download"
+_SERVED = "swarmstudy-download-"
 _SERVED_SECONDS = 3600
 _NEEDS = "numpy pandas pyarrow pydantic scipy rich threadpoolctl filelock psutil tomli_w"
 
 
-def packed(function: Callable[..., str | None]) -> bytes:
+def packed(function: Callable[..., str | bytes | None]) -> bytes:
     return gzip.compress(pickle.dumps(function), compresslevel=1)
 
 
-def answer_in(log: str) -> str:
-    return gzip.decompress(base64.b64decode(log.rpartition(_ANSWER_MARK)[2].split()[0])).decode()
+def answer_in(log: str) -> bytes:
+    return gzip.decompress(base64.b64decode(log.rpartition(_ANSWER_MARK)[2].split()[0]))
 
 
 def served_name() -> str:
-    return _SERVED.format(uuid.uuid4().hex)
+    return _SERVED + uuid.uuid4().hex
 
 
 def served_file(name: str) -> Path:
@@ -46,15 +46,24 @@ def served_file(name: str) -> Path:
 
     context: Any = ray.init("auto", logging_level=logging.ERROR, log_to_driver=False)
     logs = Path(context.address_info["session_dir"], "logs")
-    for left in logs.glob(_SERVED.format("*")):  # by a client that was cut off
+    for left in logs.glob(f"*{_SERVED}*"):  # by a client that was cut off
         with suppress(OSError):
             if time.time() - left.stat().st_mtime > _SERVED_SECONDS:
                 left.unlink()
     return logs / name
 
 
+def served_slice(start: int, count: int, name: str) -> bytes:
+    with (path := served_file(name)).open("rb") as file:
+        path.touch()  # still in use
+        file.seek(start)
+        return file.read(count)
+
+
 def remove_served_file(name: str) -> None:
-    served_file(name).unlink(missing_ok=True)
+    """And the logs of jobs that are named after it."""
+    for path in served_file(name).parent.glob(f"*{name}*"):
+        path.unlink(missing_ok=True)
 
 
 def require(packages: dict[str, str]) -> None:
@@ -72,8 +81,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a job is stopped
     try:
         function = pickle.loads(gzip.decompress(Path(FUNCTION_FILE).read_bytes()))
-        if answer := function(*json.loads(Path(ARGUMENTS_FILE).read_text())):
-            print(_ANSWER_MARK + base64.b64encode(gzip.compress(answer.encode())).decode())
+        if (answer := function(*json.loads(Path(ARGUMENTS_FILE).read_text()))) is not None:
+            content = answer.encode() if isinstance(answer, str) else answer
+            print(_ANSWER_MARK + base64.b64encode(gzip.compress(content, 1)).decode())
     except (UserError, RunStoppedError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Generator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from swarmstudy.cluster import job_entry
@@ -22,6 +23,7 @@ _POLL_SECONDS = 0.5
 # Ray breaks off a download after 30 s, unless it is given another limit.
 _DOWNLOAD_SECONDS = 7 * 24 * 3600
 _STALLED_SECONDS = 60
+_LEAST_SLICE_BYTES, _MOST_SLICE_BYTES, _SLICE_SECONDS = 512 << 10, 32 << 20, 15
 
 
 def submit(
@@ -37,7 +39,7 @@ def submit(
             f" {_UPLOAD_BYTES >> 20}. Run it attached, with --cluster ray://HOST:10001."
         )
     head = _Head(channel)
-    _, name = head.run_to_end(choose_name, name, bucket)
+    name = head.run_to_end(choose_name, name, bucket)[1].decode()
     if bucket:  # no folder on the head keeps its name, so its jobs do
         taken = head.buckets()
         name = next(each for each in numbered_names(name) if taken.get(each, bucket) == bucket)
@@ -71,7 +73,7 @@ def stop(channel: ReplyChannel, name: str) -> Generator[str]:
 def ask(channel: ReplyChannel, name: str, question: bytes) -> Generator[str]:
     """Yields the answer of `question(name, bucket)`."""
     head = _Head(channel)
-    yield head.run_to_end(question, name, head.buckets().get(name, ""))[1]
+    yield head.run_to_end(question, name, head.buckets().get(name, ""))[1].decode()
 
 
 def fetch(channel: ReplyChannel, name: str, pack: bytes) -> Generator[bytes]:
@@ -79,7 +81,7 @@ def fetch(channel: ReplyChannel, name: str, pack: bytes) -> Generator[bytes]:
     head, file = _Head(channel), job_entry.served_name()
     try:
         node, notice = head.run_to_end(pack, name, head.buckets().get(name, ""), file)
-        channel.send(Reply.SAY, notice)
+        channel.send(Reply.SAY, notice.decode())
         yield from head.download(node, file)
     finally:
         with suppress(OSError, RuntimeError):  # the line may be down; a later fetch removes it
@@ -116,7 +118,7 @@ class _Head:
             raise UserError(f"No study '{name}' was submitted there. Submitted: {known}.")
         return str(studies[name][-1].submission_id)
 
-    def start(self, function: bytes, *arguments: str, metadata: Any = None) -> str:
+    def start(self, function: bytes, *arguments: str, **options: Any) -> str:
         if not (code := self.scratch / "code").exists():
             copy_code(code)
         (folder := self.scratch / uuid.uuid4().hex).mkdir()
@@ -127,12 +129,12 @@ class _Head:
         modules = [str(code / package.name) for package in PACKAGES]
         runtime = {"working_dir": str(folder), "py_modules": modules, "env_vars": variables}
         command = f"python -m {job_entry.__name__}"
-        job = self.client.submit_job(entrypoint=command, runtime_env=runtime, metadata=metadata)
+        job = self.client.submit_job(entrypoint=command, runtime_env=runtime, **options)
         return str(job)
 
-    def run_to_end(self, function: bytes, *arguments: str) -> tuple[str, str]:
+    def run_to_end(self, function: bytes, *arguments: str, **options: Any) -> tuple[str, bytes]:
         """Returns the id of the node that ran the job, and its answer."""
-        job = self.start(function, *arguments)
+        job = self.start(function, *arguments, **options)
         status, details = self.wait(job), self.client.get_job_info(job)
         log = self.client.get_job_logs(job).strip() or str(details.message)
         self.client.delete_job(job)
@@ -161,10 +163,28 @@ class _Head:
                 stream=True,
                 timeout=_STALLED_SECONDS,
             ) as response:
+                if response.status_code == 500 and "UNAUTHENTICATED" in response.text:
+                    yield from self._slices(file)
+                    return
                 response.raise_for_status()
                 yield from response.iter_content(64 << 10)
         except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
             return  # the receiver misses the stream's end, and says so
+
+    def _slices(self, file: str) -> Generator[bytes]:
+        """Ray 2.52 drops the token between its own processes, so it serves only jobs' logs."""
+        start, count = 0, _LEAST_SLICE_BYTES
+        while True:
+            began, read = time.monotonic(), partial(job_entry.served_slice, start, count)
+            _, chunk = self.run_to_end(
+                job_entry.packed(read), file, submission_id=f"{file}-{start}"
+            )
+            yield chunk
+            if len(chunk) < count:
+                return
+            start += count
+            if time.monotonic() - began < _SLICE_SECONDS:
+                count = min(2 * count, _MOST_SLICE_BYTES)
 
     def wait(self, job: str) -> str:
         while not (status := self.client.get_job_status(job)).is_terminal():
