@@ -16,6 +16,7 @@ import swarmstudy
 from helpers import (
     COMMAND,
     QUICK_BP,
+    QUICK_SEARCH,
     QUICK_SWEEP,
     assert_same,
     blobs,
@@ -23,7 +24,6 @@ from helpers import (
     save,
     snapshot,
     study,
-    troubled,
     wait_until,
 )
 from object_store import BUCKET, KEY, READER, SECRET, ObjectStore, needs_server
@@ -37,6 +37,18 @@ from swarmstudy.store.folder import ResultsFolder
 from swarmstudy.store.location import as_location
 
 SERIAL = "--cluster", "serial", "--no-report"
+GATE = """
+import os, time
+from dataclasses import dataclass
+
+@dataclass(frozen=True)
+class Gate:
+    def search(self, space, rng):
+        while not os.path.exists("open"):
+            time.sleep(0.1)
+        for _ in range(space.generations + 1):
+            yield space.sample(rng)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +131,7 @@ class TestBucket:
     def test_a_bucket_holds_what_a_folder_does(self, server, out, here, cli):
         blobs().to_csv("d.csv", index=False)
         content = study(data=[{"path": "d.csv"}], methods=[QUICK_BP, QUICK_SWEEP | {"budget": 10}])
-        file = save(here / "s.toml", content)
+        file = save(here / "s.toml", content | {"splits": 1})
         run(file, "local")
         assert f"Results: {out}" in cli("run", file, "--out", out, *SERIAL)[1]
         assert_same(out, "local")
@@ -204,14 +216,17 @@ class TestBucket:
         assert line.received < sum(map(len, server.objects(f"{out}/parts").values())) / 4
 
     def test_a_killed_study_resumes_to_the_serial_scores(self, server, out, here, monkeypatch):
-        file = save(here / "s.toml", study(seeds=8, methods=[troubled(here, pause=0.04)]))
+        (here / "gate.py").write_text(GATE)
+        gated = QUICK_SEARCH | {"search": {"algorithm": "gate:Gate", "generations": 1}}
+        file = save(here / "s.toml", study(methods=[QUICK_BP, gated]))
         running = subprocess.Popen([*COMMAND, "run", file, "--out", out, *SERIAL])
         try:
             wait_until(lambda: done(out))
         finally:
             running.kill()
             running.wait()
-        assert 0 < done(out) < 16
+        assert 0 < done(out) < 8
+        (here / "open").touch()
         server.put(f"{out}/{layout.LEDGER_LOCK}-{'0' * 32}", b"")  # as if killed in its turn
         monkeypatch.setattr(bucket_lock, "_LEASE_SECONDS", 0.5)
         run(file, out)
