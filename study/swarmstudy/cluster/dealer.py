@@ -16,13 +16,12 @@ from functools import partial
 from queue import Empty, Queue, SimpleQueue
 from typing import Any
 
-import ray
 from ray import exceptions
 
+from swarmstudy.cluster.dealt import Dealt, Task
 from swarmstudy.cluster.demand import Demand
-from swarmstudy.cluster.nodes import PROBE_SECONDS, Needs, Nodes, on_node
-from swarmstudy.cluster.shipping import code_digest
-from swarmstudy.cluster.worker import Done, Fan, run_batch
+from swarmstudy.cluster.nodes import PROBE_SECONDS, Needs, Nodes
+from swarmstudy.cluster.worker import Done
 from swarmstudy.errors import RESUMES, RunStoppedError, UserError, last_line
 from swarmstudy.execution.batch import Batch
 from swarmstudy.execution.batch_queue import BatchQueue
@@ -58,19 +57,6 @@ class Orders:
     needs: Needs | None
 
 
-@dataclass(frozen=True)
-class _Task:
-    """Without a `node`, it may run on any that has none of the `limits`."""
-
-    batch: Any
-    workers: int
-    limits: dict[str, int]
-    node: str | None
-
-    def may_be_on(self, node: str) -> bool:
-        return self.node == node if self.node else node not in self.limits
-
-
 class Dealer:
     """Any thread may call its public methods. All else happens on a thread of its own."""
 
@@ -80,10 +66,8 @@ class Dealer:
         self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._news: Queue[News] = Queue(_MOST_UNCOLLECTED)
         self._nodes = Nodes(orders.needs, self._news.put)
-        # Ray's own retries would repeat a whole batch, and could not tell which trial kills.
-        self._run_batch: Any = ray.remote(num_cpus=1, max_retries=0)(run_batch)
-        self._tasks: dict[Any, _Task] = {}
-        self._dealt_trials = self._dealt_cpus = 0
+        self._dealt = Dealt(orders.datasets, orders.fanout is not None, self._on_end)
+        self._errors_in_a_row = 0
         self._more_will_come, self._is_closed = True, False
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
@@ -139,12 +123,12 @@ class Dealer:
             places = max(places, wanted)
         pinned = self._fill_limited_nodes() if self._nodes.limits else 0
         while self._queue.trials:
-            workers, held = self._workers(self._queue.waiting[0], cpus), self._dealt_cpus - pinned
+            workers, held = self._workers(self._queue.waiting[0], cpus), self._dealt.cpus - pinned
             # A queued task would take the CPU that a helper needs.
-            fans_out = workers > 1 or self._dealt_cpus > len(self._tasks)
+            fans_out = workers > 1 or self._dealt.cpus > len(self._dealt.tasks)
             if held + workers > (cpus if fans_out else places) and (held or not places):
                 return
-            if self._tasks and self._dealt_cpus + workers > self._most_cpus:
+            if self._dealt.tasks and self._dealt.cpus + workers > self._most_cpus:
                 return
             self._deal(workers, None, places)
 
@@ -153,19 +137,21 @@ class Dealer:
         for node, limit in self._nodes.limits.items():
             if not limit or node not in self._nodes.cpus:
                 continue
-            for _ in range(limit - sum(task.may_be_on(node) for task in self._tasks.values())):
-                if not self._can_deal and (queued := self._queued()):
+            for _ in range(
+                limit - sum(task.may_be_on(node) for task in self._dealt.tasks.values())
+            ):
+                if not self._can_deal and (queued := self._dealt.queued(self._nodes.open_cpus)):
                     self._recall(queued[-1])
                 if not self._can_deal:
                     break
                 if self._queue.waiting[0].crashes and self._nodes.open_cpus:
                     break  # it may need a larger node
                 self._deal(1, node)
-        return sum(1 for task in self._tasks.values() if task.node)
+        return sum(1 for task in self._dealt.tasks.values() if task.node)
 
     @property
     def _can_deal(self) -> bool:
-        return self._queue.trials > 0 and self._dealt_cpus < self._most_cpus
+        return self._queue.trials > 0 and self._dealt.cpus < self._most_cpus
 
     @property
     def _usable_cpus(self) -> int:
@@ -173,7 +159,7 @@ class Dealer:
 
     @property
     def _unfinished(self) -> int:
-        return self._queue.trials + self._dealt_trials
+        return self._queue.trials + self._dealt.trials
 
     def _workers(self, batch: Batch | FitBatch, cpus: int) -> int:
         recipe, fanout = batch.configuration.method.recipe, self._orders.fanout
@@ -191,47 +177,24 @@ class Dealer:
         if self._orders.needs and workers == 1:  # helpers are started anew for each batch
             takers = max(takers, self._demand.takers(self._queue.waiting[0].configuration.id))
         batch = self._queue.take(min(takers, 2 * self._most_cpus))
-        limits, function = self._nodes.limits, self._run_batch
-        elsewhere = {"ray.io/node-id": f"!in({','.join(limits)})"} if limits else {}
-        if node:
-            function = function.options(scheduling_strategy=on_node(node))
-        elif elsewhere:
-            function = function.options(label_selector=elsewhere)
-        fan = Fan(workers, self._orders.fanout is not None, elsewhere) if workers > 1 else None
-        data = self._orders.datasets[batch.configuration.data_digest]
-        reference = function.remote(batch, data, fan, code_digest())
-        self._tasks[reference] = _Task(batch, workers, limits, node)
-        self._dealt_trials += len(batch.trials)
-        self._dealt_cpus += workers
-        reference.future().add_done_callback(
-            lambda outcome: self._events.put(partial(self._settle, reference, outcome))
-        )
-
-    def _remove(self, reference: Any) -> _Task:
-        task = self._tasks.pop(reference)
-        self._dealt_trials -= len(task.batch.trials)
-        self._dealt_cpus -= task.workers
-        return task
-
-    def _queued(self) -> list[Any]:
-        """Ray starts tasks in order, so these are the ones that likely still wait for a CPU."""
-        anywhere = [reference for reference, task in self._tasks.items() if not task.node]
-        return anywhere[self._nodes.open_cpus :]
+        self._dealt.start(Task(batch, workers, self._nodes.limits, node))
 
     def _recall(self, reference: Any) -> None:
-        ray.cancel(reference, force=True)
-        self._queue.add(self._remove(reference).batch)
+        self._queue.add(self._dealt.cancel(reference).batch)
 
     def _recall_outdated(self) -> None:
         """Queued tasks must not reach a node that has been limited since."""
-        for reference in self._queued():
-            if self._tasks[reference].limits.keys() != self._nodes.limits.keys():
+        for reference in self._dealt.queued(self._nodes.open_cpus):
+            if self._dealt.tasks[reference].limits.keys() != self._nodes.limits.keys():
                 self._recall(reference)
 
+    def _on_end(self, reference: Any, outcome: Future[Done]) -> None:
+        self._events.put(partial(self._settle, reference, outcome))
+
     def _settle(self, reference: Any, outcome: Future[Done]) -> None:
-        if reference not in self._tasks:  # recalled
+        if reference not in self._dealt.tasks:  # recalled
             return
-        running, task = self._dealt_cpus, self._remove(reference)
+        running, task = self._dealt.cpus, self._dealt.remove(reference)
         try:
             done = outcome.result()
         except exceptions.RayError as error:
@@ -241,14 +204,14 @@ class Dealer:
             elif isinstance(error, _LOSSES):
                 self._recover(task.batch, error)
             else:
-                cause = f"A worker could not run its trials: {last_line(error)}"
-                raise RunStoppedError(f"{cause}\n{RESUMES}") from None
+                self._retry(task.batch, error)
         else:
+            self._errors_in_a_row = 0
             self._demand.note(task.batch.configuration.id, done.trials, done.seconds)
             self._queue.add(task.batch, done.trials)
             self._news.put(done.results)
 
-    def _is_excused(self, task: _Task, error: Exception, running: int) -> bool:
+    def _is_excused(self, task: Task, error: Exception, running: int) -> bool:
         """Whether it may have failed for a fault of its node's, which is now mended or avoided."""
         self._nodes.survey(PROBE_SECONDS)
         if isinstance(error, exceptions.OutOfMemoryError):
@@ -256,6 +219,14 @@ class Dealer:
         if task.node:
             return task.node not in self._nodes.cpus
         return any(task.may_be_on(node) for node, most in self._nodes.limits.items() if not most)
+
+    def _retry(self, batch: Any, error: Exception) -> None:
+        """An error outside its trials is not their fault. If it lasts, it stops the study."""
+        self._errors_in_a_row += 1
+        if self._errors_in_a_row > _MOST_CRASHES * self._usable_cpus:
+            cause = f"A worker could not run its trials: {last_line(error)}"
+            raise RunStoppedError(f"{cause}\n{RESUMES}") from None
+        self._queue.add(batch)
 
     def _recover(self, batch: Any, error: Exception) -> None:
         """Try a lost batch's trials in halves, until the one that kills its worker is alone."""
