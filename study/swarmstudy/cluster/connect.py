@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -33,6 +34,8 @@ _WATCH_SECONDS = 0.5
 @contextmanager
 def connected(channel: ReplyChannel, cpus: int | None) -> Iterator[None]:
     check_installed()
+    # Older versions announce changes, which would pass for the last words of a driver that dies.
+    warnings.filterwarnings("ignore", category=FutureWarning, module="ray")
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     leaving = threading.Event()
     try:
