@@ -104,9 +104,9 @@ class TestOpenCluster:
         finish(head.run(HEAD, "plain"))
         assert done(head.home / "plain") == 1
 
-    @pytest.mark.skipif(OURS.ray < "2.61", reason="an older Ray ignores a needless token")
     def test_whoever_has_a_token_is_told_that_it_is_open(self, head):
-        attached = head.run(CLIENT, "token", RAY_AUTH_TOKEN="mine")
+        # An older Ray Client simply works.
+        attached = head.run(CLIENT if OURS.ray >= "2.61" else HEAD, "token", RAY_AUTH_TOKEN="mine")
         node = head.launch(*COMMAND, "node", "--address", HEAD, RAY_AUTH_TOKEN="mine")
         assert "set RAY_AUTH_MODE=disabled" in finish(attached, 2)
         assert "joins no such cluster" in finish(node, 2)

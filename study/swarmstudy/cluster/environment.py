@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 _RESULTS_VARIABLE = "SWARMSTUDY_RESULTS"
+_JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 # Ray's sockets lie some 70 bytes below its folder, and a socket's path may have about 104.
 _LONGEST_BASE = 15
 
@@ -86,13 +87,14 @@ def private_environment(home: Path) -> dict[str, str]:
 def client_environment(cluster: str) -> dict[str, str]:
     # Inside a job, Ray would merge the job's code with ours and refuse; and RAY_ADDRESS would
     # override an address that the user gave.
-    dropped = {"RAY_JOB_CONFIG_JSON_ENV_VAR"}
+    dropped = {_JOB_VARIABLE}
     dropped |= set() if cluster == "auto" else {"RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"}
     environment = {name: value for name, value in os.environ.items() if name not in dropped}
     if environment.get("RAY_AUTH_TOKEN_PATH"):
         environment["RAY_AUTH_TOKEN_PATH"] = str(_token_file())
     # Left to itself, Ray before 2.61 would not send a token, and from 2.61 would insist on one.
-    if not environment.get("RAY_AUTH_MODE"):
+    # A job already has the mode of its head, whatever token lies there.
+    if not environment.get("RAY_AUTH_MODE") and _JOB_VARIABLE not in os.environ:
         environment["RAY_AUTH_MODE"] = "token" if has_token() else "disabled"
     # A thread that calls Ray after we have left the cluster would start a stock Ray of its own.
     environment["RAY_ENABLE_AUTO_CONNECT"] = "0"

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from swarmstudy.cluster.refusal import refusal
+from swarmstudy.cluster.refusal import open_cluster, refusal, sends_token
 from swarmstudy.cluster.versions import Versions, check_match
 
 _CLIENT = "ray://"
@@ -34,6 +34,11 @@ def check_welcome(address: str) -> None:
         if stored := store.InternalKVGet(key, timeout=_ANSWER_SECONDS).value:
             theirs = json.loads(stored)
             check_match(address, Versions(theirs["ray_version"], theirs["python_version"]))
+        # Before 2.61 an open head lets a token pass, but we would turn its workers away.
+        if sends_token():
+            tokenless = stubs.InternalKVGcsServiceStub(channel._channel).InternalKVGet
+            if tokenless.future(key, timeout=_ANSWER_SECONDS).exception() is None:
+                raise open_cluster(address)
 
 
 def blame_versions(address: str, error: Exception) -> None:

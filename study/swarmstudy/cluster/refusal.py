@@ -11,7 +11,18 @@ from swarmstudy.errors import UserError, last_line
 
 
 class OpenClusterError(UserError):
-    """We sent a token to a cluster that has no authentication."""
+    """Whoever holds a token may expect a closed cluster, so we do not go on without asking."""
+
+
+def open_cluster(address: str) -> OpenClusterError:
+    return OpenClusterError(
+        f"{address} has no authentication, so anyone who reaches it can read what you send."
+        " It does not work with your token; to use it all the same, set RAY_AUTH_MODE=disabled."
+    )
+
+
+def sends_token() -> bool:
+    return os.environ.get("RAY_AUTH_MODE", "").lower() == "token"
 
 
 def check_reachable(address: str) -> None:
@@ -37,12 +48,8 @@ def _token_refusal(address: str, answer: str) -> UserError:
     advice = "Set RAY_AUTH_TOKEN to the cluster's own."
     if not has_token():
         return UserError(f"{address} needs a token, and this machine has none. {advice}")
-    if os.environ.get("RAY_AUTH_MODE", "").lower() != "token":
+    if not sends_token():
         return UserError(f"{address} needs a token. Unset RAY_AUTH_MODE, so that yours is sent.")
     if "has token authentication disabled" in answer:
-        # Whoever holds a token may expect a closed cluster, so we do not go on without asking.
-        return OpenClusterError(
-            f"{address} has no authentication, so anyone who reaches it can read what you send."
-            " It refuses your token; to use it all the same, set RAY_AUTH_MODE=disabled."
-        )
+        return open_cluster(address)
     return UserError(f"{address} did not accept the token. {advice}")
