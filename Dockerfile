@@ -1,13 +1,17 @@
-# Ray needs the same minor version of Python on the cluster as on the client.
+# A cluster needs its clients' minor version of Python, and their exact version of Ray.
 ARG PYTHON_VERSION=3.11
 FROM python:${PYTHON_VERSION}-slim
+# By default, the newest that swarmstudy accepts.
+ARG RAY_VERSION
 
 COPY pyproject.toml README.md /source/
 COPY engine /source/engine
 COPY study /source/study
-RUN pip install --no-cache-dir /source \
+# KubeRay's plain `ray start` asks cloud metadata addresses unless its home has ray_bootstrap_config.yaml.
+RUN pip install --no-cache-dir /source "ray${RAY_VERSION:+==$RAY_VERSION}" \
     && rm -r /source \
     && useradd --create-home swarm \
+    && echo '{}' >/home/swarm/ray_bootstrap_config.yaml \
     && install -d -o swarm /results
 
 USER swarm

@@ -6,6 +6,7 @@ x-node: &node
     context: .
     args:
       PYTHON_VERSION: ${PYTHON_VERSION:-3.11}
+      RAY_VERSION: ${RAY_VERSION:-}
   init: true
   restart: unless-stopped
   stop_grace_period: 40s  # a node drains for up to 30 s
