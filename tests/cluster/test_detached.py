@@ -83,7 +83,7 @@ def test_a_study_is_submitted_to_a_bucket_and_fetched_over_a_line_that_breaks(
         line.received, line.breaks_at = 0, 1_200_000
         code, _, errors = cli("fetch", "s", *jobs, "--no-report")
         assert code == 1
-        assert "broke off" in errors
+        assert "the same command resumes" in errors
         assert 0 < (kept := done(here / "results/s")) < 10
         line.received, line.breaks_at = 0, math.inf
         code, said, _ = cli("fetch", "s", *jobs, "--no-report")
