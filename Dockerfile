@@ -7,7 +7,7 @@ ARG RAY_VERSION
 COPY pyproject.toml README.md /source/
 COPY engine /source/engine
 COPY study /source/study
-# KubeRay's plain `ray start` asks cloud metadata addresses unless its home has ray_bootstrap_config.yaml.
+# The YAML file keeps KubeRay's plain `ray start` from asking cloud metadata addresses.
 RUN pip install --no-cache-dir /source "ray${RAY_VERSION:+==$RAY_VERSION}" \
     && rm -r /source \
     && useradd --create-home swarm \
