@@ -57,9 +57,8 @@ def test_sweeps_choose_the_same_on_two_cpus_and_after_a_kill(here):
     content["methods"] += [QUICK_SWEEP, QUICK_SWEEP | {"name": "swarm", "sampler": "gapso"}]
     run(file := save(here / "s.toml", content), "serial")
     with subprocess.Popen([*COMMAND, "run", file, "--out", "ray", "--no-report"]) as process:
-        wait_until(
-            lambda: (here / "ray/study.json").exists() and len(swarmstudy.load("ray").sweeps) > 60
-        )
+        wait_until(lambda: any(here.glob("ray/parts/*.parquet")))  # loading would slow Ray's start
+        wait_until(lambda: len(swarmstudy.load("ray").sweeps) > 60)
         process.kill()
     before = swarmstudy.load("ray").sweeps
     assert len(before) < 600
