@@ -18,6 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from swarmstudy.cluster.versions import check_installed
 from swarmstudy.errors import RunStoppedError, UserError
 
 FUNCTION_FILE, ARGUMENTS_FILE = "function", "arguments.json"
@@ -77,9 +78,10 @@ def require(packages: dict[str, str]) -> None:
 
 
 def main() -> None:
-    require({name: name for name in _NEEDS.split()})
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a job is stopped
     try:
+        check_installed()
+        require({name: name for name in _NEEDS.split()})
         function = pickle.loads(gzip.decompress(Path(FUNCTION_FILE).read_bytes()))
         if (answer := function(*json.loads(Path(ARGUMENTS_FILE).read_text()))) is not None:
             content = answer.encode() if isinstance(answer, str) else answer
