@@ -30,6 +30,7 @@ from object_store import BUCKET, KEY, READER, SECRET, ObjectStore, needs_server
 from slow_line import SlowLine
 from swarmstudy import UserError
 from swarmstudy.cli import head
+from swarmstudy.cluster.environment import cluster_environment
 from swarmstudy.store import bucket, bucket_lock, layout, parts
 from swarmstudy.store.aws import Access
 from swarmstudy.store.derived import DerivedFiles
@@ -112,6 +113,14 @@ def test_an_address_survives_being_made_a_path(tmp_path, monkeypatch):
     for kind in str, Path, PureWindowsPath:
         assert str(as_location(kind("s3://bucket/a//数据/"))) == "s3://bucket/a/数据"
     assert as_location("C:/results") == Path("C:/results")
+
+
+def test_a_node_keeps_its_bucket_and_its_user_s_profiles(tmp_path, monkeypatch):
+    monkeypatch.setenv("SWARMSTUDY_RESULTS", "s3://studies/all")
+    monkeypatch.delenv("AWS_CONFIG_FILE", raising=False)
+    node = cluster_environment(tmp_path)
+    assert node["SWARMSTUDY_RESULTS"] == "s3://studies/all"
+    assert Path(node["AWS_CONFIG_FILE"]) == Path.home() / ".aws" / "config"
 
 
 def test_a_metadata_address_is_for_amazon_without_credentials_only(tmp_path):

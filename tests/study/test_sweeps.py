@@ -1,5 +1,6 @@
 """Sweeps, as a study runs them."""
 
+import io
 import json
 import tomllib
 
@@ -294,7 +295,9 @@ def test_fetching_brings_a_sweep_s_fits_along(here):
     home = ResultsFolder(here / "home")
     for _ in range(2):
         with home.claim(manifest, [], ()):
-            transfer.copy_trials(ResultsFolder(here / "there"), home, manifest)
+            held, stream = transfer.Holdings.of(home, manifest), io.BytesIO()
+            transfer.pack(ResultsFolder(here / "there"), manifest, held, stream)
+            transfer.unpack([stream.getvalue()], home)
         assert_same("home", "there")
     assert sum(len(pd.read_parquet(part)) for part in here.glob("home/parts/*")) < 200
 

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
+from swarmstudy.execution.machine import ROUNDING
 from swarmstudy.execution.result import Status
-
-_ROUNDING = ["system", "blas", "simd"]
 
 
 def machine_kinds(trials: pd.DataFrame) -> pd.DataFrame:
@@ -12,6 +11,6 @@ def machine_kinds(trials: pd.DataFrame) -> pd.DataFrame:
 
     The commonest comes first. Trials that were stored without their kind are left out.
     """
-    scored = trials.loc[trials["status"] == Status.OK, ["cpu", *_ROUNDING]]
-    kinds = scored.groupby(_ROUNDING)["cpu"].agg(cpus="unique", trials="size")
+    scored = trials.loc[trials["status"] == Status.OK, ["cpu", *ROUNDING]]
+    kinds = scored.groupby(ROUNDING)["cpu"].agg(cpus="unique", trials="size")
     return kinds.sort_values("trials", ascending=False, kind="stable").reset_index()

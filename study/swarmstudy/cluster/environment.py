@@ -8,8 +8,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from swarmstudy.files import URL
+
 _RESULTS_VARIABLE = "SWARMSTUDY_RESULTS"
 _JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"
+_AWS_FILES = {"AWS_CONFIG_FILE": "config", "AWS_SHARED_CREDENTIALS_FILE": "credentials"}
 # Ray's sockets lie some 70 bytes below its folder, and a socket's path may have about 104.
 _LONGEST_BASE = 15
 
@@ -24,9 +27,10 @@ QUIET = {
 _ANY_PATCH = {"RAY_DEFAULT_PYTHON_VERSION_MATCH_LEVEL": "minor"}
 
 
-def results_root() -> Path:
-    """Where a cluster's head keeps the results of submitted studies."""
-    return Path(os.environ.get(_RESULTS_VARIABLE) or Path.home() / "swarmstudy-results").absolute()
+def results_root() -> str:
+    """Where a cluster's head keeps the results of submitted studies: a folder, or a bucket."""
+    root = os.environ.get(_RESULTS_VARIABLE) or str(Path.home() / "swarmstudy-results")
+    return root if URL.match(root) else str(Path(root).absolute())
 
 
 def ray_folder(scratch: Path) -> Path:
@@ -67,9 +71,12 @@ def cluster_environment(home: Path) -> dict[str, str]:
     environment = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"} | _ANY_PATCH | _node_environment(home)
     if not os.environ.get("RAY_AUTH_TOKEN"):
         environment["RAY_AUTH_TOKEN_PATH"] = str(_token_file())
+    aws = Path.home() / ".aws"
+    for variable, name in _AWS_FILES.items():  # the node's private home would hide them
+        environment[variable] = str(Path(os.environ.get(variable) or aws / name).absolute())
     # Jobs call `python`, which must be this one.
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    return environment | {"RAY_AUTH_MODE": "token", _RESULTS_VARIABLE: str(results_root())}
+    return environment | {"RAY_AUTH_MODE": "token", _RESULTS_VARIABLE: results_root()}
 
 
 def private_environment(home: Path) -> dict[str, str]:

@@ -15,6 +15,7 @@ import ray
 
 import swarmbp.pipeline  # noqa: F401 (part of starting, so that no trial waits for it)
 from swarmstudy.cluster import shortcut
+from swarmstudy.execution.machine import Machine, this_machine
 from swarmstudy.execution.threads import keep_one_thread, limit_accelerate
 
 # The errors by which a helper is lost.
@@ -24,9 +25,11 @@ LOST = (ray.exceptions.RayError, OSError, EOFError)
 class _HelperActor:
     task: Callable[[Any], Any]
 
-    def start(self, trials_node: str, key: bytes) -> str | None:
+    def start(self, trials_node: str, trials_machine: Machine, key: bytes) -> str | None:
         """The address of its shortcut."""
         keep_one_thread()
+        if not this_machine().rounds_like(trials_machine):
+            raise RuntimeError("a helper on this kind of machine would change the scores")
         if trials_node != ray.get_runtime_context().get_node_id():
             return None
         address: Any = (listener := shortcut.listen(key)).address
@@ -53,7 +56,8 @@ class Helper:
         """`nodes` is a label selector."""
         self._actor = _ACTOR.options(label_selector=nodes).remote()
         self._key = secrets.token_bytes(32)
-        self.started = self._actor.start.remote(ray.get_runtime_context().get_node_id(), self._key)
+        node = ray.get_runtime_context().get_node_id()
+        self.started = self._actor.start.remote(node, this_machine(), self._key)
         self._shortcut: shortcut.Shortcut | None = None
         self._task: Any = None
         self._awaited: Callable[[], Any] | None = None

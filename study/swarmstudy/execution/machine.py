@@ -13,15 +13,19 @@ import numpy as np
 from numpy.lib.introspect import opt_func_info
 from threadpoolctl import threadpool_info
 
+# CPUs of different names round alike if these fields are the same.
+ROUNDING = ["system", "blas", "simd"]
+
 
 @dataclass(frozen=True)
 class Machine:
-    """CPUs of different names round alike if the other fields are the same."""
-
     cpu: str
     system: str
     blas: str
     simd: str
+
+    def rounds_like(self, other: "Machine") -> bool:
+        return all(getattr(self, name) == getattr(other, name) for name in ROUNDING)
 
 
 @cache

@@ -85,12 +85,6 @@ def unpack(chunks: Iterable[bytes], folder: ResultsFolder) -> None:
         parts.append(folder.path, table)
 
 
-def copy_trials(source: ResultsFolder, folder: ResultsFolder, manifest: Manifest) -> None:
-    """Both ends of a transfer, in one process."""
-    pack(source, manifest, Holdings.of(folder, manifest), stream := io.BytesIO())
-    unpack([stream.getvalue()], folder)
-
-
 def _new_entries(index: Index, held: Holdings, columns: pa.Schema) -> Iterator[pa.Table]:
     for part in index.files if index.manifest.total_fits else []:
         # The narrow columns tell whether the part's models need be read.
