@@ -21,7 +21,7 @@ import tomli_w
 from benchmarks.common import TRIVIAL, releases
 
 _PAUSE = 0.5
-_TRIALS_A_CPU = 80
+_TRIALS_A_CPU = 60
 _BYTES_A_WORKER = 90 << 20
 _SLEEPER = f"""
 import os, time

@@ -1,5 +1,6 @@
 """Computers that Ray has no wheel for, and whose code page is not UTF-8."""
 
+import io
 import os
 import subprocess
 import sys
@@ -67,6 +68,10 @@ def test_without_ray_a_cluster_is_refused(here, cli, no_ray, command):
     assert "needs Ray, which is not installed" in errors
 
 
+def test_without_ray_a_dry_run_counts_on_one_cpu(here, cli, no_ray):
+    assert " on 1 CPU" in cli("run", save(here / "s.toml", study()), "--dry-run")[1]
+
+
 def test_a_folder_called_ray_is_not_ray(here, monkeypatch):
     (here / "ray").mkdir()
     monkeypatch.setattr(sys, "path", [str(here)])
@@ -99,3 +104,9 @@ def test_redirected_output_is_utf_8_whatever_the_code_page(here):
     for file, stream in ("d.csv", "stdout"), ("测.csv", "stderr"):
         ended = subprocess.run([*COMMAND, "inspect", file], env=environment, capture_output=True)
         assert "测" in getattr(ended, stream).decode("utf-8")
+
+
+def test_a_script_survives_a_code_page_that_lacks_its_names(here, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    run(study(methods=[QUICK_BP | {"name": "测"}]), "out", quiet=False)
+    assert rb"\u6d4b" in output.buffer.getvalue()

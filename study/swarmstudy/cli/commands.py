@@ -98,6 +98,7 @@ def run(
     from swarmstudy.api import execute
     from swarmstudy.cluster.address import check_attached
     from swarmstudy.cluster.cpus import usable_cpus
+    from swarmstudy.cluster.installed import has_ray
     from swarmstudy.planning.request import open_request
     from swarmstudy.planning.run_options import RunOptions
     from swarmstudy.report.terminal import Terminal
@@ -110,7 +111,7 @@ def run(
     (terminal := Terminal()).show_data(request.plan)
     if dry_run:
         (folder := ResultsFolder(request.out)).check(request.inputs)
-        here = min(cpus or usable_cpus(), usable_cpus()) if cluster == "local" else 1
+        here = min(cpus or usable_cpus(), usable_cpus()) if cluster == "local" and has_ray() else 1
         terminal.show_plan(request.plan, request.plan.work_left(folder), request.out, here)
     elif execute(request, cluster, cpus, terminal, lang, report).counts["failed"]:
         raise typer.Exit(1)

@@ -23,6 +23,7 @@ from swarmstudy.cluster.shipping import copy_code
 from swarmstudy.cluster.supervisor import is_alive
 from swarmstudy.cluster.versions import check_installed
 from swarmstudy.errors import UserError
+from swarmstudy.execution.threads import ACCELERATE_ENVIRONMENT
 
 _CLIENT_TRIES = 3
 _VITAL = ("raylet", "gcs_server")
@@ -55,7 +56,7 @@ def connected(channel: ReplyChannel, cpus: int | None) -> Iterator[None]:
             # Without a working_dir, workers would import from the path of our own folder, which
             # on their machines anyone could create.
             copy_code(code := channel.scratch / "code")
-            _join(channel, {"working_dir": str(code)}, quiet)
+            _join(channel, {"working_dir": str(code), "env_vars": ACCELERATE_ENVIRONMENT}, quiet)
         channel.send(Reply.CONNECTED)
         yield
     finally:

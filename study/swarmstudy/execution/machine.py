@@ -35,6 +35,8 @@ def this_machine() -> Machine:
 
 
 def _cpu_name() -> str:
+    if sys.platform == "win32":
+        return platform.processor()
     with suppress(OSError, subprocess.SubprocessError):
         if sys.platform == "darwin":
             query = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]

@@ -1,5 +1,6 @@
 """What a run shows while it works and when it ends."""
 
+import io
 from typing import TextIO
 
 import pandas as pd
@@ -38,6 +39,9 @@ class Terminal:
             )
         if not self.console.is_terminal:
             self.console.width = 200
+        # A script's output keeps its encoding, which on Windows may lack Chinese.
+        if not quiet and isinstance(self.console.file, io.TextIOWrapper):
+            self.console.file.reconfigure(errors="backslashreplace")
 
     def say(self, text: str, end: str = "\n") -> None:
         self.console.print(printable_lines(text), end=end, soft_wrap=True)
