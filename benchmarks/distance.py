@@ -1,6 +1,7 @@
 """The share of a cluster's CPUs that are busy, through ray:// and a relay that delays
 
 The head claims more CPUs than the machine has, and every trial or fit sleeps for half a second.
+Two real cores need minutes to start hundreds of workers, so on large heads the clock waits.
 """
 
 import asyncio
@@ -22,6 +23,7 @@ from benchmarks.common import TRIVIAL, releases
 
 _PAUSE = 0.5
 _TRIALS_A_CPU = 60
+_SMALL_HEAD = 12
 _BYTES_A_WORKER = 90 << 20
 _SLEEPER = f"""
 import os, time
@@ -30,8 +32,13 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Sleeper:
     log: str = ""
+    awaited: int = 0
 
     def search(self, space, rng):
+        if not os.path.exists(mark := f"{{self.log}}.workers/{{os.getpid()}}"):
+            open(mark, "w").close()
+            while len(os.listdir(f"{{self.log}}.workers")) < self.awaited:
+                time.sleep({_PAUSE})
         started = time.time()
         time.sleep({_PAUSE})
         with open(self.log, "a") as log:
@@ -42,8 +49,10 @@ class Sleeper:
 
 def measure(data: Path) -> Iterator[str]:
     Path("sleeper.py").write_text(_SLEEPER)
-    cases = [(12, "0.1.0", False, 50)]
-    cases += [(12, "now", swept, delay) for swept in (False, True) for delay in (0, 50, 200)]
+    cases = [(_SMALL_HEAD, "0.1.0", False, 50)]
+    cases += [
+        (_SMALL_HEAD, "now", swept, delay) for swept in (False, True) for delay in (0, 50, 200)
+    ]
     cases += [(48, "now", True, 50), *((cpus, "now", False, 50) for cpus in (48, 96, 192))]
     environments = releases()
     for cpus, release, swept, milliseconds in cases:
@@ -56,6 +65,8 @@ def measure(data: Path) -> Iterator[str]:
 def busy_share(cpus: int, environment: dict[str, str], swept: bool, milliseconds: int) -> str:
     log = Path(f"{secrets.token_hex(4)}.log").absolute()
     search = {"algorithm": "sleeper:Sleeper", "log": str(log), "population": 4, "generations": 1}
+    search["awaited"] = cpus if cpus > _SMALL_HEAD else 0
+    Path(f"{log}.workers").mkdir()
     method = TRIVIAL | {"use": "gapso-bp", "search": search}
     study = {"splits": 10, "seeds": cpus * _TRIALS_A_CPU // 10, "data": [{"builtin": "iris"}]}
     if swept:
@@ -73,7 +84,6 @@ def busy_share(cpus: int, environment: dict[str, str], swept: bool, milliseconds
     def share(first: float, last: float) -> float:
         return (ends.clip(first, last) - starts.clip(first, last)).sum() / (last - first) / cpus
 
-    # By then two real cores have started all the workers.
     steady = share(*np.quantile(starts, [0.5, 0.9]))
     whole = share(starts.min(), ends.max())
     return (
