@@ -69,27 +69,25 @@ def trivial_study(trials: int) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Cost:
-    """Peak memory and CPU time are those of the command, its Ray driver and its renderers."""
+    """Peak memory is that of the command, its Ray driver and its renderers."""
 
     seconds: float
     megabytes: float
-    cpu_seconds: float
 
 
 def run_command(study: dict[str, Any], out: str, *options: str) -> Cost:
     Path("study.toml").write_text(tomli_w.dumps(study))
     command = [sys.executable, "-m", "swarmstudy", "run", "study.toml", "--out", out, *options]
-    started, peak, cpu = time.perf_counter(), 0, {}
+    started, peak = time.perf_counter(), 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 family = [process, *process.children()]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
-                cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             time.sleep(0.05)
     if process.returncode:
         raise RuntimeError(f"the study ended with status {process.returncode}")
-    return Cost(time.perf_counter() - started, peak / 1e6, sum(cpu.values()))
+    return Cost(time.perf_counter() - started, peak / 1e6)
 
 
 def run_twice_at_once(study: dict[str, Any]) -> float:

@@ -45,20 +45,6 @@ def measure(data: Path) -> Iterator[str]:
     }
     for name, seconds in times.items():
         yield f"{name}: {1000 * seconds:.2f} ms, {seconds / times['swarmstudy']:.0f}× ours"
-    yield f"our driver's CPU: {(many.cpu_seconds - few.cpu_seconds) / 60:.3f} ms a batched trial"
-    lone = {"splits": 1, "seeds": 1}
-    few, many = (
-        run_command(_one_a_batch(n) | lone, f"lone{n}", "--cpus", "2", "--no-report")
-        for n in (500, 5500)
-    )
-    yield f"our driver's CPU: {(many.cpu_seconds - few.cpu_seconds) / 5:.2f} ms a trial sent alone"
-
-
-def _one_a_batch(points: int) -> dict[str, object]:
-    study = trivial_study(10)
-    return study | {
-        "methods": [study["methods"][0] | {"grid": {"train.decay": list(range(points))}}]
-    }
 
 
 def _optuna() -> float:

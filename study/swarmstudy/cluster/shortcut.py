@@ -6,13 +6,13 @@ beside a generation.
 
 import contextlib
 import mmap
+import os
 import secrets
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from multiprocessing.connection import Client, Listener
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,16 +45,11 @@ class Shortcut:
 
     def __init__(self, address: str, key: bytes) -> None:
         self._pipe = Client(address, authkey=key)
-        with tempfile.NamedTemporaryFile(delete=False) as file:
+        with tempfile.NamedTemporaryFile() as file:  # its content lives as long as it is mapped
             file.truncate(_MEMORY_BYTES)
-        self._file = Path(file.name)
-        self._memory = _mapped(self._file)
-        try:
-            self._pipe.send(self._file)
+            self._memory = mmap.mmap(file.fileno(), 0)
+            self._pipe.send(file.name)
             self._pipe.recv()
-        finally:
-            with contextlib.suppress(PermissionError):  # Windows keeps a file while it is mapped
-                self._file.unlink()
 
     def carries(self, items: Any) -> bool:
         return isinstance(items, np.ndarray) and items.nbytes <= _MEMORY_BYTES
@@ -69,12 +64,11 @@ class Shortcut:
     def close(self) -> None:
         self._pipe.close()
         self._memory.close()
-        with contextlib.suppress(OSError):
-            self._file.unlink()
 
 
-def _mapped(path: Path) -> mmap.mmap:
-    with path.open("r+b") as file:
+def _mapped(path: str) -> mmap.mmap:
+    """Windows shares a temporary file only with those who open it as one."""
+    with os.fdopen(os.open(path, os.O_RDWR | getattr(os, "O_TEMPORARY", 0)), "r+b") as file:
         return mmap.mmap(file.fileno(), 0)
 
 
