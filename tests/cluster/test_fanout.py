@@ -6,7 +6,7 @@ from helpers import QUICK_PLUS, assert_same, run, study
 
 # Midway it kills its own helper, which is a child of the same raylet.
 TRAITOR = """
-import psutil
+import sys, psutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,8 @@ class Traitor:
 
     def search(self, space, rng):
         for generation in range(space.generations + 1):
-            if generation == 3 and (parent := psutil.Process().parent()).name() == "raylet":
+            parent = psutil.Process().parent() if sys.platform == "linux" else None
+            if generation == 3 and parent and parent.name() == "raylet":
                 for process in parent.children():
                     with suppress(psutil.Error):
                         if process.name().startswith("ray::_Helper"):
@@ -39,6 +40,7 @@ def test_members_train_on_helpers_and_a_lost_helper_s_share_is_taken_over(here):
     ]
     content = study(splits=1, seeds=1, data=[{"builtin": "wine"}], methods=methods)
     trials = run(content | {"fanout": 2}, "ray", cluster="local", cpus=2).trials
+    assert trials["status"].tolist() == ["ok"] * 4
     assert trials["workers"].tolist() == [2] * 4
     assert (here / "killed").exists() or sys.platform != "linux"  # where processes have titles
     run(content, "serial")

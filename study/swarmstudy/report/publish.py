@@ -36,9 +36,8 @@ def publish(
                 renderers.start()
             derived.write_tables(partial(getattr, results), force)
             if language and reports:
-                from swarmstudy.report.build import (
-                    build_report,  # matplotlib takes a second to import
-                )
+                # matplotlib takes a second to import.
+                from swarmstudy.report.build import build_report
 
                 for warning in build_report(results, language, derived, renderers):
                     folder.say(warning)
