@@ -18,6 +18,8 @@ PATIENCE = 2.0
 LONGEST_NAME = 60
 # `Path` leaves one slash of a URL's two, or a backslash. A Windows drive has a single letter.
 URL = re.compile(r"(?P<scheme>[a-z][a-z0-9+]+(?=:[/\\])|s3):[/\\]*", re.I)
+# The files in ~/.aws, by the variable that names another.
+AWS_FILES = {"AWS_CONFIG_FILE": "config", "AWS_SHARED_CREDENTIALS_FILE": "credentials"}
 _TEMPORARY_PREFIX = ".writing-"
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
 

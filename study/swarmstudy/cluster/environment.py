@@ -8,11 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from swarmstudy.files import URL
+from swarmstudy.files import AWS_FILES, URL
 
 _RESULTS_VARIABLE = "SWARMSTUDY_RESULTS"
 _JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"
-_AWS_FILES = {"AWS_CONFIG_FILE": "config", "AWS_SHARED_CREDENTIALS_FILE": "credentials"}
 # Ray's sockets lie some 70 bytes below its folder, and a socket's path may have about 104.
 _LONGEST_BASE = 15
 
@@ -72,7 +71,7 @@ def cluster_environment(home: Path) -> dict[str, str]:
     if not os.environ.get("RAY_AUTH_TOKEN"):
         environment["RAY_AUTH_TOKEN_PATH"] = str(_token_file())
     aws = Path.home() / ".aws"
-    for variable, name in _AWS_FILES.items():  # the node's private home would hide them
+    for variable, name in AWS_FILES.items():  # the node's private home would hide them
         environment[variable] = str(Path(os.environ.get(variable) or aws / name).absolute())
     # Jobs call `python`, which must be this one.
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"

@@ -16,9 +16,9 @@ from typing import Any
 from pyarrow import fs
 
 from swarmstudy.errors import UserError
+from swarmstudy.files import AWS_FILES
 
 _NO_METADATA = "AWS_EC2_METADATA_DISABLED"
-_FILES = {"AWS_CONFIG_FILE": "config", "AWS_SHARED_CREDENTIALS_FILE": "credentials"}
 _KEYS = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"}
 _ROLES = {
     "AWS_WEB_IDENTITY_TOKEN_FILE",
@@ -76,7 +76,7 @@ class Access:
 def _profile(given: dict[str, str]) -> dict[str, str]:
     named = given.get("AWS_PROFILE") or given.get("AWS_DEFAULT_PROFILE")
     name, settings, known = named or "default", dict[str, str](), False
-    for variable, file in _FILES.items():
+    for variable, file in AWS_FILES.items():
         path = given.get(variable) or Path.home() / ".aws" / file
         parser = configparser.RawConfigParser(strict=False)
         try:
